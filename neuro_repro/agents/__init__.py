@@ -1,0 +1,1 @@
+"""The learning agents, each a LightningModule."""

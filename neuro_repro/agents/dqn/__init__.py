@@ -1,0 +1,1 @@
+"""The double DQN with predictive auxiliary losses of Fang & Stachenfeld."""

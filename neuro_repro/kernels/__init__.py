@@ -1,0 +1,1 @@
+"""Fast CPU operations. Each is tested against its torch.nn twin."""

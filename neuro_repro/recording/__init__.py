@@ -1,0 +1,1 @@
+"""The activity of named layers, with the variables of the task."""

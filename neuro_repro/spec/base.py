@@ -1,0 +1,34 @@
+"""The base class and number types of every spec model."""
+
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """Immutable, refuses unknown keys, and takes each field's description from the docstring below it."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+def _whole_number(value: Any) -> Any:
+    """Lets a count be written as 2e7, and keeps Python's True from passing for 1."""
+    if isinstance(value, bool):
+        raise ValueError("a whole number is needed, not true or false")
+    if isinstance(value, str):
+        try:
+            number = Decimal(value)
+        except InvalidOperation:
+            return value
+        if number.is_finite() and number.adjusted() < 19 and number == number.to_integral_value():
+            return int(number)
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_whole_number)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
+Index = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
+Share = Annotated[float, Field(ge=0, le=1)]
