@@ -18,7 +18,7 @@ Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 class Camera(Settings):
     """The agent's eye: level, square, and 60 x 60 pixels."""
 
-    field_of_view: float = Field(100.0, ge=30, le=150)
+    field_of_view: float = Field(130.0, ge=30, le=150)
     """Degrees from one edge of the frame to the other."""
 
     height: float = Field(2.0, ge=0.5, le=5.5)

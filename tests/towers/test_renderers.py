@@ -52,7 +52,7 @@ def test_the_renderers_agree_over_whole_trials(seed, task):
 def test_ray_cast_frames_keep_their_bits():
     """Trained weights depend on every pixel, so a change here makes all of them stale."""
     digest = hashlib.sha256(wander("raycast", 0).tobytes()).hexdigest()
-    assert digest[:16] == "a9aaf9d0a4e21dae"
+    assert digest[:16] == "a86732ff1b847b94"
 
 
 @pytest.mark.parametrize(("renderer", "trials"), [("raycast", 100), ("pybullet", 2)])
@@ -80,7 +80,7 @@ def test_a_tower_appears_five_centimetres_ahead_on_its_own_side_at_every_heading
             columns = np.flatnonzero((camera.frames()[0] == 255).any(axis=0))
             assert (columns // 30 == side).all()
             seen += [y] * bool(len(columns))
-        assert seen[0] == 10
+        assert seen[:3] == [10, 11, 12]
         assert seen[-1] <= 15
     camera.close()
 
