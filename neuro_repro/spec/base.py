@@ -3,15 +3,13 @@
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 
 class Settings(BaseModel):
     """Immutable, refuses unknown keys, and takes each field's description from the docstring below it."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 def _whole_number(value: Any) -> Any:
@@ -32,3 +30,26 @@ Whole = Annotated[int, BeforeValidator(_whole_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
 Index = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _plain_name(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("a name must be printable text on one line")
+    if name[0] in "=+-@":
+        raise ValueError(
+            f"a spreadsheet would take a name that starts with {name[0]} for a formula; reword it"
+        )
+    return name
+
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80), AfterValidator(_plain_name)
+]
+
+
+class Mistake(ValueError):
+    """Raised by a check of several fields, to point at the key (and the line of its text) to mend."""
+
+    def __init__(self, message: str, *path: str | int, line: int = 0) -> None:
+        super().__init__(message)
+        self.path, self.line = path, line

@@ -1,0 +1,80 @@
+# Every published result: spec -> train -> record -> analyse -> plot -> publish.
+vars:
+  - predictive: [predictive-2b, predictive-2c, predictive-2ef, predictive-2g]
+
+stages:
+  train:
+    foreach: ${predictive}
+    do:
+      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage train --store .store
+      deps:
+        - neuro_repro/agents
+        - neuro_repro/bits.py
+        - neuro_repro/envs
+        - neuro_repro/kernels
+        - neuro_repro/spec
+        - neuro_repro/stages/train.py
+        - neuro_repro/streams.py
+        - neuro_repro/training
+        - specs/${item}.yaml
+      outs:
+        - results/${item}/checkpoints
+        - results/${item}/diverged.csv
+        - results/${item}/log.csv
+        - results/${item}/runs.csv
+        - results/${item}/scores.csv
+  record:
+    foreach: ${predictive}
+    do:
+      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage record
+      deps:
+        - neuro_repro/recording
+        - neuro_repro/stages/record.py
+        - results/${item}/checkpoints
+        - specs/${item}.yaml
+      outs:
+        - results/${item}/recordings
+  analyse:
+    foreach: ${predictive}
+    do:
+      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage analyse
+      deps:
+        - neuro_repro/analysis
+        - neuro_repro/stages/analyse
+        - results/${item}/diverged.csv
+        - results/${item}/recordings
+        - results/${item}/scores.csv
+        - specs/${item}.yaml
+      outs:
+        - results/${item}/tables
+  plot:
+    foreach: ${predictive}
+    do:
+      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage plot
+      deps:
+        - neuro_repro/figures
+        - neuro_repro/stages/plot.py
+        - results/${item}/tables
+      outs:
+        - results/${item}/figures
+        - results/${item}/report.html
+  publish:
+    foreach: ${predictive}
+    do:
+      cmd: neuro-repro publish results/${item} paper_figures/${item}
+      deps:
+        - neuro_repro/stages/publish.py
+        - results/${item}/figures
+        - results/${item}/runs.csv
+        - results/${item}/tables
+      outs:
+        - paper_figures/${item}: {cache: false}
+  claims:
+    cmd: neuro-repro gather-claims
+    deps:
+      - paper_figures/predictive-2b/claims.csv
+      - paper_figures/predictive-2c/claims.csv
+      - paper_figures/predictive-2ef/claims.csv
+      - paper_figures/predictive-2g/claims.csv
+    outs:
+      - paper_figures/claims.csv: {cache: false}

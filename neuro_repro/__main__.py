@@ -1,0 +1,3 @@
+from neuro_repro.cli import main
+
+main()

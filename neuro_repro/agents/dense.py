@@ -1,0 +1,50 @@
+"""The networks as plain torch.nn modules, and their initial weights."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from math import prod, sqrt
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from torch import nn
+
+from neuro_repro.spec.layers import Layer
+
+
+class Linear(nn.Linear):
+    """With the ReLU inside, so that a layer's name stands for its activity."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer.inputs * layer.taps, layer.outputs, device="meta")
+        self.relu = layer.relu
+
+    def forward(self, x: Any) -> Any:
+        y = super().forward(x.flatten(1))
+        return y.relu() if self.relu else y
+
+
+class Conv(nn.Conv2d):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer.inputs, layer.outputs, layer.window, layer.stride, device="meta")
+
+    def forward(self, x: Any) -> Any:
+        return super().forward(x).relu()
+
+
+def sequential(layers: Sequence[Layer]) -> nn.Sequential:
+    """Without values yet, so no global generator is drawn from: load weights with `assign=True`."""
+    kinds = {"linear": Linear, "conv": Conv, "pool": lambda layer: nn.MaxPool2d(layer.window)}
+    return nn.Sequential(OrderedDict((layer.name, kinds[layer.kind](layer)) for layer in layers))  # type: ignore[operator]
+
+
+def initial_weights(
+    layers: Sequence[Layer], random: np.random.Generator
+) -> dict[str, npt.NDArray[np.float32]]:
+    """torch's default distribution: uniform within one over the root of the fan-in."""
+    weights = {}
+    for layer in layers:
+        bound = 1 / sqrt(layer.inputs * prod(layer.window))
+        for name, shape in layer.parameter_shapes.items():
+            weights[name] = random.uniform(-bound, bound, shape).astype(np.float32)
+    return weights

@@ -1,0 +1,127 @@
+"""Double DQN (van Hasselt et al. 2016) with the auxiliary losses of Fang & Stachenfeld."""
+
+import numpy as np
+import torch
+
+from neuro_repro.agents.base import Agent, Journal, Outcome
+from neuro_repro.agents.dqn.experience import EPISODE, STEPS, UPDATES, Rules, Runs, Tables, advance, sample
+from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
+from neuro_repro.agents.dqn.networks import StackedNetworks
+from neuro_repro.agents.dqn.state import layouts, start_state, task_with_remembered_states
+from neuro_repro.files import Arrays
+from neuro_repro.kernels.matrix import add_means
+from neuro_repro.kernels.plan import Plan, make_plan
+from neuro_repro.spec.phase import History
+
+# Lightning's cost for a step is about that of an update, so each of its steps makes many.
+UPDATES_PER_STEP = 200
+
+
+class DqnModule(Agent):
+    """Trains its seeds in lockstep: each takes one step in its maze, then all are updated together."""
+
+    start = staticmethod(start_state)
+
+    def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
+        super().__init__(history, states, journal)
+        self.phase, self.journal = history[-1], journal
+        agent = self.phase.agent
+        self.losses = agent.losses.active
+        self.rules = Rules(
+            epsilon=agent.epsilon,
+            discount=agent.discount,
+            batch_size=agent.batch_size,
+            time_limit=self.phase.env.time_limit,
+            test_episodes=agent.test_episodes,
+            target_every=agent.target_every,
+            goal_leads_to_start=agent.at_goal == "bootstrap_from_start",
+            adjacent=agent.sampling == "adjacent",
+        )
+        self.is_checkpoint = np.isin(np.arange(self.phase.episodes), self.phase.checkpoints)
+        self.mazes: dict[int, tuple[Tables, Plan]] = {}
+        for seed in states:
+            task = task_with_remembered_states(history, seed)
+            tables = Tables(task.successors, task.rewards, task.ends, task.starts)
+            self.mazes[seed] = tables, make_plan(task.images, layouts(self.phase)["encoder"])
+        self._restack(states)
+
+    def _restack(self, states: dict[int, Arrays]) -> None:
+        self.seeds = list(states)
+        if not states:
+            return
+        self.stack = {
+            # torch aligns its memory to cache lines.
+            name: torch.stack([torch.tensor(state[name]) for state in states.values()]).numpy()
+            for name in states[self.seeds[0]]
+        }
+        self.runs = Runs(*(self.stack[name] for name in Runs._fields))
+        tables, plans = zip(*(self.mazes[seed] for seed in states), strict=True)
+        self.tables = Tables(*map(np.stack, zip(*tables, strict=True)))
+        self.networks = StackedNetworks(self.phase, self.stack, plans)
+        self.slopes: dict[str, torch.Tensor] = {}
+
+        sets = 2 if self.rules.adjacent and "positive" in self.losses else 1
+        shape = len(states), self.rules.batch_size
+        actions, numbers = torch.zeros(sets, 2, *shape, dtype=torch.int64), torch.zeros(sets, 3, *shape)
+        self.drawn = np.zeros((sets, 2, *shape), np.int32), actions.numpy(), numbers.numpy()
+        self.drawn_columns = [(*actions[i], *numbers[i]) for i in range(sets)]
+
+    def configure_optimizers(self) -> None:
+        """The networks hold their own Adam, whose bits do not depend on the CPU."""
+
+    def training_step(self, *_: object) -> None:
+        for _update in range(UPDATES_PER_STEP):
+            if not self.act():
+                break
+            self.learn()
+
+    def act(self) -> bool:
+        """Steps every run, saves what is due, and draws the batch. False once all runs have finished."""
+        while self.seeds:
+            values = self.networks.value_table()
+            run = advance(self.runs, self.tables, values, self.rules, self.is_checkpoint)
+            if run < 0:
+                sample(self.runs, self.tables, values, self.rules, *self.drawn)
+                return True
+            self._save(run)
+        return False
+
+    def learn(self) -> None:
+        networks, states = self.networks, self.drawn[0]
+        latents = networks.encode(states.reshape(-1, *states.shape[2:]))
+        earlier = Transitions(*latents[-2:], *self.drawn_columns[-1])
+        batch = Batch(*latents[:2], *self.drawn_columns[0], earlier)  # type: ignore[call-arg]
+
+        roots, slopes = [], []
+        for index, (name, options) in enumerate(self.losses.items()):
+            terms = LOSSES[name](batch, networks, options)
+            add_means(terms.detach().numpy().reshape(len(terms), -1), self.runs.loss_sums, index)
+            if terms.requires_grad:
+                if name not in self.slopes:  # of the weighted mean, with respect to each term
+                    self.slopes[name] = torch.full_like(terms, options.weight / terms[0].numel())
+                roots.append(terms)
+                slopes.append(self.slopes[name])
+        if roots:
+            torch.autograd.backward(roots, slopes)
+            networks.descend()
+
+    def _save(self, run: int) -> None:
+        seed, runs = self.seeds[run], self.runs
+        episodes, steps, updates = map(int, runs.counters[run, [EPISODE, STEPS, UPDATES]])
+        self.journal.checkpoint(seed, episodes - 1, self.networks.weights_of(run))
+        if episodes == self.phase.episodes:
+            states = self.states()
+            log = {"episode": np.arange(episodes), "step": runs.steps[run], "score": runs.scores[run]}
+            log |= {f"{name}_loss": runs.losses[run, :, index] for index, name in enumerate(self.losses)}
+            self.journal.finish(seed, Outcome(states.pop(seed), log, updates, steps))
+            self._restack(states)
+
+    def states(self) -> dict[int, Arrays]:
+        return {
+            seed: {name: a[run, ...] for name, a in self.stack.items()} for run, seed in enumerate(self.seeds)
+        }
+
+    def remaining(self) -> float:
+        return (
+            len(self.seeds) - self.runs.counters[:, EPISODE].sum() / self.phase.episodes if self.seeds else 0
+        )

@@ -1,0 +1,29 @@
+"""How a table is to be drawn. Saved beside the table, so that the two suffice to redraw a figure."""
+
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel
+
+
+class Chart(BaseModel):
+    """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`."""
+
+    format: Literal[1] = 1
+    kind: Literal["lines", "dots", "maps", "mazes"]
+    title: str
+    note: str = ""
+    warning: str = ""
+    columns: int = 1
+    x: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    y_range: tuple[float, float] | None = None
+
+
+def read_chart(path: Path) -> tuple[Chart, pd.DataFrame]:
+    """From the path of the .json file."""
+    labels = {"panel": str, "series": str}
+    table = pd.read_csv(path.with_suffix(".csv"), dtype=labels, keep_default_na=False, na_values=[""])
+    return Chart.model_validate_json(path.read_bytes()), table.fillna({"panel": ""})

@@ -1,0 +1,64 @@
+"""Means with intervals: as lines along an axis, or as one dot for each series."""
+
+from textwrap import fill
+from typing import Any
+
+import pandas as pd
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.style import DASHES, MARKERS, colours
+
+MARKED_POINTS = 25
+
+
+def series_styles(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    names = list(table["series"].unique())
+    return {
+        name: {"color": colour, "linestyle": DASHES[i % len(DASHES)], "marker": MARKERS[i % len(MARKERS)]}
+        for i, (name, colour) in enumerate(zip(names, colours(len(names)), strict=True))
+    }
+
+
+def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
+    styles, handles = series_styles(table), {}
+    for name, rows in panel.groupby("series", sort=False):
+        style, x = styles[name], rows[chart.x]
+        if len(rows) > MARKED_POINTS:
+            style["marker"] = ""
+            axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
+        else:
+            axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, alpha=0.7)
+        axes.plot(x, rows["mean"], **style)
+        handles[name] = Line2D([], [], **style)
+    values = panel[chart.x].unique()
+    if pd.api.types.is_numeric_dtype(values):
+        if values.min() > 0 and values.max() >= 50 * values.min() and len(values) <= MARKED_POINTS:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        if len(values) <= 8 or axes.get_xscale() == "log":
+            axes.set_xticks(values, [f"{value:g}" for value in values])
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    _label(axes, chart)
+    return handles
+
+
+def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
+    styles = series_styles(table)
+    for x, row in enumerate(panel.itertuples()):
+        axes.vlines(x, row.low, row.high, color=styles[row.series]["color"])
+        axes.plot(x, row.mean, **styles[row.series], markersize=6)
+    slant = {"rotation": 40, "ha": "right"} if len(panel) > 3 else {}
+    axes.set_xticks(range(len(panel)), [fill(name, 30 if slant else 14) for name in panel["series"]], **slant)
+    axes.set_xlim(-0.6, len(panel) - 0.4)
+    _label(axes, chart)
+    return {}
+
+
+def _label(axes: Any, chart: Chart) -> None:
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    if chart.y_range:
+        low, high = chart.y_range
+        axes.set_ylim(low - 0.02 * (high - low), high + 0.02 * (high - low))

@@ -1,0 +1,64 @@
+"""Draws a saved chart as PNG and PDF."""
+
+import warnings
+from math import ceil
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+
+from neuro_repro.figures.chart import Chart, read_chart
+from neuro_repro.figures.curves import draw_dots, draw_lines
+from neuro_repro.figures.mazes import draw_map, draw_maze
+from neuro_repro.figures.style import PANEL_INCHES, RC, VERMILION
+from neuro_repro.files import replacing
+
+# For each kind: what draws one panel and returns its legend, the panel's size, and its projection.
+KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
+    "lines": (draw_lines, PANEL_INCHES, None),
+    "dots": (draw_dots, PANEL_INCHES, None),
+    "mazes": (draw_maze, (2.2, 2.2), None),
+    "maps": (draw_map, (2.2, 2.2), "3d"),
+}
+# Without these the files would name the library's version and the time.
+METADATA: dict[str, dict[str, None]] = {
+    ".png": {"Software": None},
+    ".pdf": {"Creator": None, "Producer": None, "CreationDate": None},
+}
+
+
+def draw(chart_path: Path, folder: Path) -> None:
+    # "default" overrides the user's matplotlibrc, which would change the bytes.
+    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = _figure(*read_chart(chart_path))
+        for suffix, metadata in METADATA.items():
+            with replacing(folder / chart_path.with_suffix(suffix).name) as draft:
+                figure.savefig(draft, metadata=metadata)
+
+
+def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
+    draw_panel, (width, height), projection = KINDS[chart.kind]
+    panels = list(table.groupby("panel", sort=False))
+    columns = min(chart.columns, len(panels))
+    rows = ceil(len(panels) / columns)
+    figure = Figure((width * columns, height * rows + 0.6), layout="constrained")
+    legend: dict[str, Any] = {}
+    for index, (name, panel) in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
+        axes.set_title(fill(str(name), int(width * 15)))
+        legend |= draw_panel(axes, chart, panel, table)
+    if legend:
+        labels = [fill(label, 28) for label in legend]
+        figure.set_figwidth(figure.get_figwidth() + 0.6 + 0.06 * min(28, max(map(len, labels))))
+        figure.set_figheight(
+            max(figure.get_figheight(), 0.2 * sum(label.count("\n") + 1 for label in labels) + 1)
+        )
+        figure.legend(list(legend.values()), labels, loc="outside right center")
+    figure.suptitle(fill(chart.title, int(figure.get_figwidth() * 11)), x=0.01, ha="left")
+    note = fill(f"{chart.warning} {chart.note}".strip(), int(figure.get_figwidth() * 19))
+    figure.supxlabel(note, x=0.01, ha="left", color=VERMILION if chart.warning else "#555555")
+    return figure

@@ -1,0 +1,50 @@
+"""Mazes seen from above, and as a network lays them out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from mpl_toolkits.mplot3d.art3d import Line3DCollection
+
+from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION
+
+CELLS = {"wall": "#444444", "floor": PALE, "start": SKY, "goal": VERMILION}
+QUADRANTS = {"top left": BLUE, "top right": ORANGE, "bottom left": GREEN, "bottom right": PURPLE}
+
+
+def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+    image = np.zeros((panel["row"].max() + 1, panel["column"].max() + 1, 3))
+    image[panel["row"], panel["column"]] = [to_rgb(CELLS[cell]) for cell in panel["cell"]]
+    axes.pcolormesh(image, edgecolors="white", linewidth=min(0.6, 6 / max(image.shape)))
+    axes.invert_yaxis()
+    axes.set_aspect("equal")
+    axes.set_axis_off()
+    return {name: Patch(color=colour) for name, colour in CELLS.items() if name in set(panel["cell"])}
+
+
+def draw_map(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+    panel = panel.dropna(subset="pc1")
+    points = panel[["pc1", "pc2", "pc3"]].to_numpy()
+    at = dict(zip(zip(panel["row"], panel["column"], strict=True), points, strict=True))
+    links = [(at[r, c], at[next_to]) for r, c in at for next_to in ((r + 1, c), (r, c + 1)) if next_to in at]
+    if links:
+        axes.add_collection3d(Line3DCollection(links, colors=GREY, linewidths=0.5))
+    axes.computed_zorder = False
+    axes.scatter(
+        *points.T, c=[QUADRANTS[name] for name in panel["quadrant"]], s=11, depthshade=False, zorder=3
+    )
+    axes.scatter(*points[panel["goal"]].T, c=INK, marker="*", s=70, depthshade=False, zorder=4)
+    axes.view_init(elev=50, azim=-60)
+    for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), ("PC 1", "PC 2", "PC 3"), strict=True):
+        axis.set_ticks([])
+        axis.set_label_text(label, fontsize=7)
+        axis.labelpad = -14
+        axis.set_pane_color((*to_rgb(PALE), 0.6))
+    handles = {
+        name: Line2D([], [], color=colour, marker="o", linestyle="") for name, colour in QUADRANTS.items()
+    }
+    return handles | {"goal": Line2D([], [], color=INK, marker="*", markersize=8, linestyle="")}

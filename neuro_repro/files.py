@@ -1,0 +1,42 @@
+"""Writing files so that a crash never leaves half of one, and the format of stored arrays."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from safetensors import safe_open
+from safetensors.numpy import save
+
+Arrays = dict[str, npt.NDArray[Any]]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which takes the place of `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.draft{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_arrays(path: Path, arrays: Arrays, about: dict[str, Any]) -> None:
+    # safetensors copies memory as it lies, and orders several metadata keys at random.
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with replacing(path) as draft:
+        draft.write_bytes(save(contiguous, {"neuro_repro": json.dumps(about, sort_keys=True)}))
+
+
+def read_arrays(path: Path, prefix: str = "") -> tuple[Arrays, dict[str, Any]]:
+    """The arrays whose names start with `prefix`, named without it, and what was written about them."""
+    with safe_open(path, "numpy") as file:
+        names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
+        about = json.loads((file.metadata() or {}).get("neuro_repro", "{}"))
+        return {name.removeprefix(prefix): file.get_tensor(name) for name in names}, about

@@ -1,0 +1,176 @@
+"""Operations on small float32 matrices whose rows are a multiple of 16 long."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import numpy.typing as npt
+import torch
+
+from neuro_repro.kernels.simd import (
+    LANES,
+    add,
+    address,
+    fma,
+    kernel,
+    load,
+    load_within,
+    maximum,
+    splat,
+    store,
+    transpose_block,
+    where_greater,
+    zeros,
+)
+
+Array = npt.NDArray[Any]
+ONE = np.uint64(1)  # An unsigned index spares numba its check for negative ones.
+
+
+def aligned(*shape: int) -> Array:
+    """Uninitialised float32 that starts on a cache line, which numpy does not promise."""
+    return torch.empty(shape, dtype=torch.float32).numpy()
+
+
+@kernel
+def view(flat: Array, offset: int, rows: int, columns: int) -> Array:
+    """A matrix inside a flat array, which the caller must keep alive."""
+    return numba.carray(address(flat, offset), (rows, columns))
+
+
+@kernel
+def narrow_stack(runs: int, rows: int, columns: int) -> Array:
+    """An array with the room behind it that `gather_rows` and `copy_rows` overrun into."""
+    size = runs * rows * columns
+    return np.empty(size + LANES, np.float32)[:size].reshape(runs, rows, columns)
+
+
+@kernel
+def multiply(a: Array, b: Array, out: Array, accumulate: bool) -> None:
+    """out = a @ b, or out += a @ b. `a` may be a transposed view.
+
+    Each element sums its products in order, so a row's bits do not depend on the other rows.
+    """
+    last = out.shape[0] - 1
+    for j in range(0, out.shape[1], LANES):
+        for i0 in range(0, last + 1, 4):
+            # Past the end the last row is repeated, which is cheaper than a second loop.
+            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
+            s0 = s1 = s2 = s3 = zeros()
+            if accumulate:
+                s0, s1, s2, s3 = load(out, i0, j), load(out, i1, j), load(out, i2, j), load(out, i3, j)
+            for k in range(b.shape[0]):
+                line = load(b, k, j)
+                s0 = fma(splat(a, i0, k), line, s0)
+                s1 = fma(splat(a, i1, k), line, s1)
+                s2 = fma(splat(a, i2, k), line, s2)
+                s3 = fma(splat(a, i3, k), line, s3)
+            store(out, i0, j, s0)
+            store(out, i1, j, s1)
+            store(out, i2, j, s2)
+            store(out, i3, j, s3)
+
+
+@kernel
+def transpose(source: Array, target: Array) -> None:
+    for row in range(0, source.shape[0], 8):
+        for column in range(0, source.shape[1], 8):
+            transpose_block(source, row, column, target)
+
+
+@kernel
+def clear(matrix: Array) -> None:
+    for j in range(0, matrix.size, LANES):
+        store(matrix, 0, j, zeros())
+
+
+@kernel
+def repeat_row(source: Array, target: Array) -> None:
+    """Fills `target` with the first row of `source`."""
+    for j in range(0, target.shape[1], LANES):
+        line = load(source, 0, j)
+        for i in range(target.shape[0]):
+            store(target, i, j, line)
+
+
+@kernel
+def sum_rows(source: Array, target: Array) -> None:
+    """Puts the sum of the rows of `source` in the first row of `target`."""
+    for j in range(0, source.shape[1], LANES):
+        total = zeros()
+        for i in range(source.shape[0]):
+            total = add(total, load(source, i, j))
+        store(target, 0, j, total)
+
+
+@kernel
+def copy_rows(source: Array, target: Array) -> None:
+    """Copies between rows of different lengths, cutting them or padding with zeros.
+
+    Rows of `target` that are not a multiple of 16 long overrun into the next, which is written later.
+    """
+    for i in range(target.shape[0]):
+        for j in range(0, target.shape[1], LANES):
+            store(target, i, j, load_within(source, i, j))
+
+
+@kernel
+def gather_rows(source: Array, rows: Array, target: Array) -> None:
+    """target[i] = source[rows[i]], overrunning as `copy_rows` does."""
+    for i in range(target.shape[0]):
+        row = rows[i]
+        for j in range(0, target.shape[1], LANES):
+            store(target, i, j, load(source, row, j))
+
+
+@kernel
+def scatter_rows(source: Array, rows: Array, target: Array) -> None:
+    """target[rows[i]] += source[i]. The rows of `source` may have any length."""
+    for j in range(0, source.shape[1], LANES):
+        for i in range(source.shape[0]):
+            row = rows[i]
+            store(target, row, j, add(load(target, row, j), load_within(source, i, j)))
+
+
+@kernel
+def sum_groups(source: Array, groups: Array, start: Array, target: Array) -> None:
+    """Sets rows of `target` to the first row of `start` plus some rows of `source`.
+
+    `groups` is a run of blocks: a number of members, a number of groups, and for each group its row in
+    `target` and its members. Blocks of equal groups keep the loops predictable.
+    """
+    for j in range(0, target.shape[1], LANES):
+        initial, at = load(start, 0, j), np.uint64(0)
+        while at < len(groups):
+            members, count = np.uint64(groups[at]), groups[at + ONE]
+            at += ONE + ONE
+            for _ in range(count):
+                total = initial
+                for member in range(at + ONE, at + ONE + members):
+                    total = add(total, load(source, groups[member], j))
+                store(target, groups[at], j, total)
+                at += ONE + members
+
+
+@kernel
+def add_means(matrix: Array, totals: Array, column: int) -> None:
+    """totals[i, column] += the mean of matrix[i], whose rows may have any length."""
+    lanes = np.empty((1, LANES), np.float32)
+    for i in range(len(matrix)):
+        total = zeros()
+        for j in range(0, matrix.shape[1], LANES):
+            total = add(total, load_within(matrix, i, j))
+        store(lanes, 0, 0, total)
+        totals[i, column] += lanes.sum() / matrix.shape[1]
+
+
+@kernel
+def relu(matrix: Array) -> None:
+    for j in range(0, matrix.size, LANES):
+        store(matrix, 0, j, maximum(zeros(), load(matrix, 0, j)))
+
+
+@kernel
+def relu_backward(output: Array, gradient: Array) -> None:
+    for j in range(0, output.size, LANES):
+        store(gradient, 0, j, where_greater(load(output, 0, j), zeros(), load(gradient, 0, j), zeros()))

@@ -1,0 +1,101 @@
+"""Settings of the double DQN with predictive auxiliary losses."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from neuro_repro.spec.base import Count, Settings, Share
+from neuro_repro.spec.layers import Conv, EncoderLayer, Layer, Linear, Pool, Width, size_encoder, size_head
+
+
+class Loss(Settings):
+    weight: float = Field(ge=0)
+    """The factor on this loss in the total. 0 turns it off."""
+
+
+class ValueLoss(Loss):
+    """The squared double-DQN temporal-difference error."""
+
+
+class PositiveLoss(Loss):
+    """The squared error of predicting the next latent state."""
+
+    horizon: float = Field(0.0, ge=0, lt=1)
+    """The discount on predictions beyond the next step; 0 predicts one step."""
+
+
+class NegativeLoss(Loss):
+    """Pushes apart the latent states of random pairs, and of successive steps."""
+
+    sharpness: float = Field(5.0, gt=0)
+    """The push between two states is exp(-sharpness x distance)."""
+
+
+class Losses(Settings):
+    value: ValueLoss | None = ValueLoss(weight=1)
+    """Trains the value network and the encoder."""
+    positive: PositiveLoss | None = None
+    """Trains the prediction network and the encoder."""
+    negative: NegativeLoss | None = None
+    """Trains the encoder."""
+
+    @property
+    def active(self) -> dict[str, Loss]:
+        return {name: loss for name, loss in self if loss and loss.weight}
+
+
+class Dqn(Settings):
+    """Fang & Stachenfeld's agent. Sizes and rates default to theirs, the handling of endings to the textbook's."""
+
+    kind: Literal["dqn"] = "dqn"
+    """The kind of agent."""
+    encoder: tuple[EncoderLayer, ...] = Field(
+        (Conv(channels=16, kernel=2), Conv(channels=32, kernel=2), Pool(), Linear(units=32)), max_length=16
+    )
+    """The encoder's hidden layers. A linear layer without ReLU follows them and gives the latent state."""
+    latent_size: Width = 10
+    """Units in the latent state."""
+    value_layers: tuple[Width, ...] = Field((16,), max_length=16)
+    """Units in each hidden layer of the value network."""
+    prediction_layers: tuple[Width, ...] = Field((16,), max_length=16)
+    """Units in each hidden layer of the prediction network."""
+    losses: Losses = Losses()
+    """What is minimised. Without auxiliary losses the agent is model-free."""
+    learning_rate: float = Field(1e-4, gt=0, le=1)
+    """Adam's rate."""
+    discount: float = Field(0.9, ge=0, le=1)
+    """The discount on future reward."""
+    epsilon: Share = 1.0
+    """The chance of a random action in training. Tests are always greedy."""
+    batch_size: Annotated[Count, Field(ge=2, le=4096)] = 64
+    """Transitions in an update. One update follows each step, once the replay holds this many."""
+    replay_size: Annotated[Count, Field(le=10_000_000)] = 20_000
+    """Transitions that the replay holds; the oldest go first."""
+    target_every: Count = 1000
+    """Updates between copies to the target network."""
+    test_episodes: Annotated[Count, Field(le=10_000)] = 10
+    """Greedy episodes from random starts behind each score."""
+    at_goal: Literal["stop", "bootstrap_from_start"] = "stop"
+    """`stop`: nothing follows a goal. `bootstrap_from_start`: it leads to the episode's start, as in the paper's code."""
+    sampling: Literal["single", "adjacent"] = "single"
+    """`single`: all losses see the same transitions. `adjacent`: the positive loss sees the one stored before each,
+    even across episodes, as in the paper's code."""
+
+    @model_validator(mode="after")
+    def _can_learn(self) -> "Dqn":
+        if self.replay_size < self.batch_size:
+            raise ValueError(
+                f"a replay_size of {self.replay_size} never fills a batch of {self.batch_size}; raise it"
+            )
+        if not self.losses.active:
+            raise ValueError("every loss is off; give one a weight above 0")
+        return self
+
+    def networks(self, image: tuple[int, int], actions: int) -> dict[str, list[Layer]]:
+        *hidden, last = size_encoder([*self.encoder, Linear(units=self.latent_size)], image)
+        return {
+            "encoder": [*hidden, replace(last, name="output", relu=False)],
+            "value": size_head(self.latent_size, self.value_layers, actions),
+            "prediction": size_head(self.latent_size + actions, self.prediction_layers, self.latent_size),
+        }

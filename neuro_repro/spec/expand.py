@@ -1,0 +1,132 @@
+"""Resolves the settings of every phase, for each condition at each point of the sweep.
+
+Later wins: the top of the spec, the first phase, the condition, the sweep, then each later phase.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import Any
+
+from neuro_repro.errors import InputError
+from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.cost import check_size
+from neuro_repro.spec.document import Mapping, Place
+from neuro_repro.spec.dqn import Losses
+from neuro_repro.spec.edits import merged, position, with_value
+from neuro_repro.spec.experiment import Variant, value_label
+from neuro_repro.spec.explain import located, suggest, validated
+from neuro_repro.spec.models import MAX_RUNS, Spec
+from neuro_repro.spec.phase import Phase
+
+MAX_VARIANTS = 1000
+SETUP = ("agent", "env")
+# A swept key's steps, one of its values, and where that was written.
+Assignment = tuple[list[str], Any, Place]
+
+
+def expand(spec: Spec, document: Mapping) -> tuple[Variant, ...]:
+    conditions = dict(zip(spec.conditions, (document.get("conditions") or {}).values(), strict=True))
+    conditions = conditions or {"default": None}
+    count = len(conditions) * prod(map(len, spec.sweep.values()))
+    if count > MAX_VARIANTS or count * spec.seeds > MAX_RUNS:
+        culprit = next(key for key in ("sweep", "conditions", "seeds") if document.get(key))
+        raise InputError(
+            f"{document.places[culprit]}: {count:,} combinations of condition and sweep make "
+            f"{count * spec.seeds:,} runs; the limits are {MAX_VARIANTS:,} and {MAX_RUNS:,}. Split the spec."
+        )
+    variants = []
+    for name, condition in conditions.items():
+        for point in product(*_sweep_axes(spec, document)):
+            labels = {key: value_label(value) for key, (_, value, _) in zip(spec.sweep, point, strict=True)}
+            variants.append(Variant(name, labels, _phases(document, condition or Mapping(), point)))
+    for key in spec.sweep:
+        _check_not_in_conditions(key, conditions, document["sweep"].places[key])
+        _check_swept(key, variants, document["sweep"].places[key])
+    return tuple(variants)
+
+
+def _sweep_axes(spec: Spec, document: Mapping) -> Iterator[list[Assignment]]:
+    for key in spec.sweep:
+        values, place, steps = document["sweep"][key], document["sweep"].places[key], key.split(".")
+        if steps[0] not in (*SETUP, "phases") or len(steps) < (3 if steps[0] == "phases" else 2):
+            raise InputError(
+                f"{place}: `{key}` cannot be swept. Give a whole key under agent, env or phases, "
+                "such as agent.latent_size or phases.0.episodes."
+            )
+        if steps[0] == "phases" and steps[2] == "name":
+            raise InputError(f"{place}: a phase's name cannot be swept; remove `{key}`.")
+        if len(set(map(value_label, values))) < len(values):
+            raise InputError(f"{place}: `{key}` lists a value twice; keep one.")
+        yield [(steps, value, values.places[index]) for index, value in enumerate(values)]
+
+
+def _overlaid(base: Mapping, changes: Mapping) -> Mapping:
+    """Like `merged`, where an empty `agent:` or `env:` changes nothing."""
+    return merged(base, Mapping().take(changes, *(k for k in changes if k not in SETUP or changes[k])))
+
+
+def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]) -> tuple[Phase, ...]:
+    entries, own = document["phases"], condition.get("phases") or Mapping()
+    names = [entry["name"] for entry in entries]
+    for name in own:
+        if name not in names:
+            raise InputError(f"{own.places[name]}: there is no phase `{name}`. {suggest(name, names)}.")
+        if "name" in (own[name] or ()):
+            raise InputError(f"{own[name].places['name']}: a condition cannot rename a phase; remove `name`.")
+    phases: list[Phase] = []
+    settings = document
+    for index, entry in enumerate(entries):
+        settings = _overlaid(Mapping().take(settings, *(key for key in SETUP if settings.get(key))), entry)
+        if index == 0:
+            settings = _overlaid(settings, Mapping().take(condition, *SETUP))
+        settings = _overlaid(settings, own.get(entry["name"]) or Mapping())
+        for steps, value, place in point:
+            target, path = (
+                (position(entries, steps[1], place), steps[2:]) if steps[0] == "phases" else (0, steps)
+            )
+            if target == index and not _adds_a_loss(settings, path):
+                settings = with_value(settings, path, value, place)
+        phase = validated(Phase, settings, entries.places[index])
+        try:
+            if phases:
+                phase.check_follows(phases[-1])
+            check_size(phase)
+        except Mistake as mistake:
+            raise located(mistake, settings, entries.places[index]) from None
+        phases.append(phase)
+    return tuple(phases)
+
+
+def _adds_a_loss(settings: Mapping, path: list[str]) -> bool:
+    """Sweeping a loss's options must not give that loss to a control that lacks it."""
+    if path[:2] != ["agent", "losses"] or len(path) < 4 or path[2] not in Losses.model_fields:
+        return False
+    losses = (settings.get("agent") or {}).get("losses")
+    return not (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2]))
+
+
+def _check_swept(key: str, variants: list[Variant], place: Place) -> None:
+    """Refuses a sweep that would put different labels on the same runs."""
+    others = {(v.phases, v.condition, *(label for k, label in v.point.items() if k != key)) for v in variants}
+    labels = {variant.point[key] for variant in variants}
+    if len(labels) > 1 and len(others) * len(labels) == len(variants):
+        raise InputError(
+            f"{place}: sweeping `{key}` changes nothing. A sweep adds no loss: give a condition that loss first."
+        )
+
+
+def _check_not_in_conditions(key: str, conditions: dict[str, Any], place: Place) -> None:
+    """Refuses a sweep that would wipe out what tells two conditions apart."""
+    written = {}
+    for name, node in conditions.items():
+        for step in key.split("."):
+            node = node.get(step) if isinstance(node, dict) else None
+        if node is not None:
+            written[value_label(node)] = name
+    if len(written) > 1:
+        first, second, *_ = written.values()
+        raise InputError(
+            f"{place}: the conditions `{first}` and `{second}` differ in `{key}`, and the sweep would "
+            "replace both values. Set it in the conditions or in the sweep, not in both."
+        )

@@ -1,0 +1,71 @@
+"""A spec expanded into its runs."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from neuro_repro.spec.analyses import AnyAnalysis, LearningCurve
+from neuro_repro.spec.models import Spec
+from neuro_repro.spec.phase import Phase
+
+
+def slug(text: str) -> str:
+    """A file name that is safe whatever the text, and distinct for distinct texts."""
+    safe = re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9_.,=-]+", "_", text)[:80]
+    return text if safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def value_label(value: Any) -> str:
+    """One spelling for a swept value, however it was written."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: plain(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return [plain(item) for item in part]
+        try:
+            number = float(part)
+        except (TypeError, ValueError):
+            return part
+        return int(number) if number.is_integer() else number
+
+    value = plain(value)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One condition at one point of the sweep. With a seed, it is a run."""
+
+    condition: str
+    point: dict[str, str]
+    phases: tuple[Phase, ...]
+
+    @property
+    def label(self) -> str:
+        return ",".join([self.condition, *(f"{key}={value}" for key, value in self.point.items())])
+
+    def folder(self, seed: int) -> str:
+        return f"{slug(self.label)}/seed-{seed}"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    spec: Spec
+    scale: str
+    variants: tuple[Variant, ...]
+
+    @property
+    def seeds(self) -> range:
+        return range(self.spec.seeds)
+
+    @cached_property
+    def analyses(self) -> tuple[AnyAnalysis, ...]:
+        return self.spec.analyses or (LearningCurve(),)
+
+    def runs(self) -> Iterator[tuple[Variant, int]]:
+        return ((variant, seed) for variant in self.variants for seed in self.seeds)

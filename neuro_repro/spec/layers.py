@@ -1,0 +1,114 @@
+"""The layers of an encoder as a spec names them, and their shapes on a given image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from neuro_repro.spec.base import Count, Settings
+
+Width = Annotated[Count, Field(le=1024)]
+
+
+class Conv(Settings):
+    """A square convolution without padding, then ReLU."""
+
+    kind: Literal["conv"] = "conv"
+    """The kind of layer."""
+    channels: Width
+    """Output channels."""
+    kernel: Count
+    """Side of the kernel, in pixels."""
+    stride: Count = 1
+    """Step between two positions of the kernel."""
+
+
+class Pool(Settings):
+    """The maximum over squares that do not overlap."""
+
+    kind: Literal["pool"] = "pool"
+    """The kind of layer."""
+    kernel: Count = 2
+    """Side of each square."""
+
+
+class Linear(Settings):
+    """A fully connected layer, then ReLU."""
+
+    kind: Literal["linear"] = "linear"
+    """The kind of layer."""
+    units: Width
+    """Output units."""
+
+
+EncoderLayer = Annotated[Conv | Pool | Linear, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A layer with its sizes worked out. A linear layer's window is the whole map below it."""
+
+    name: str
+    kind: str
+    inputs: int
+    outputs: int
+    window: tuple[int, int] = (1, 1)
+    stride: int = 1
+    positions: tuple[int, int] = (1, 1)
+    relu: bool = True
+
+    @property
+    def taps(self) -> int:
+        return prod(self.window)
+
+    @property
+    def is_map(self) -> bool:
+        return self.kind != "linear"
+
+    @property
+    def parameter_shapes(self) -> dict[str, tuple[int, ...]]:
+        """As torch.nn has them."""
+        if self.kind == "pool":
+            return {}
+        fan_in = (self.inputs, *self.window) if self.is_map else (self.inputs * self.taps,)
+        return {f"{self.name}.weight": (self.outputs, *fan_in), f"{self.name}.bias": (self.outputs,)}
+
+
+def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int]) -> list[Layer]:
+    """Layers are named by kind and count: conv1, conv2, pool1, linear1."""
+    sized: list[Layer] = []
+    channels, positions = 1, image
+    if layers and isinstance(layers[0], Pool):
+        raise ValueError("an encoder cannot begin with a pool layer; put a conv layer first")
+    for layer in layers:
+        name = f"{layer.kind}{1 + sum(other.kind == layer.kind for other in sized)}"
+        if isinstance(layer, Linear):
+            sized.append(Layer(name, layer.kind, channels, layer.units, positions))
+        elif sized and not sized[-1].is_map:
+            raise ValueError(f"{name} follows a linear layer; put conv and pool layers first")
+        elif layer.kernel > min(positions):
+            raise ValueError(
+                f"an image of {image[0]}x{image[1]} is too small for the encoder: {name} has a kernel of "
+                f"{layer.kernel} and gets {positions[0]}x{positions[1]}; enlarge the image or shorten `encoder`"
+            )
+        else:
+            outputs, stride = (
+                (layer.channels, layer.stride) if layer.kind == "conv" else (channels, layer.kernel)
+            )
+            rows, columns = ((side - layer.kernel) // stride + 1 for side in positions)
+            window = (layer.kernel, layer.kernel)
+            sized.append(
+                Layer(
+                    name, layer.kind, channels, outputs, window, stride, (rows, columns), layer.kind == "conv"
+                )
+            )
+        channels, positions = sized[-1].outputs, sized[-1].positions
+    return sized
+
+
+def size_head(inputs: int, hidden: Sequence[int], outputs: int) -> list[Layer]:
+    widths = [inputs, *hidden]
+    layers = [Layer(f"linear{i + 1}", "linear", widths[i], units) for i, units in enumerate(hidden)]
+    return [*layers, Layer("output", "linear", widths[-1], outputs, relu=False)]

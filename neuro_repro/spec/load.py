@@ -1,0 +1,71 @@
+"""From a file, a scale and `--set` assignments to a checked experiment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from neuro_repro.errors import InputError
+from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.document import Mapping, Place, read_document
+from neuro_repro.spec.edits import with_assignment, with_value
+from neuro_repro.spec.expand import expand
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.spec.explain import located, suggest, validated
+from neuro_repro.spec.models import Spec
+from neuro_repro.spec.references import check_distinct, check_references
+
+SCALES = ("smoke", "standard", "paper")
+SMOKE_SEEDS, SMOKE_EPISODES = 2, 4
+
+
+def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[str] = ()) -> Experiment:
+    document, top = read_document(path), Place(str(path), 1)
+    own_scales = validated(Spec, _assigned(document, assignments, top), top).scales
+    scales = list(dict.fromkeys([*SCALES, *own_scales]))
+    if scale not in scales:
+        raise InputError(f"{path}: there is no scale `{scale}`. {suggest(scale, scales)}.")
+    experiment = _build(_assigned(_scaled(document, scale, top), assignments, top), scale, top)
+    if not assignments:  # A mistake in another scale should not wait for the day that it is used.
+        for other in own_scales:
+            if other != scale:
+                _build(_scaled(document, other, top), other, top)
+    return experiment
+
+
+def _assigned(document: Mapping, assignments: Sequence[str], top: Place) -> Mapping:
+    for assignment in assignments:
+        document = with_assignment(document, assignment, top.source)
+    return document
+
+
+def _scaled(document: Mapping, scale: str, top: Place) -> Mapping:
+    changes = (document.get("scales") or {}).get(scale) or Mapping()
+    if scale == "smoke":
+        document = _shrunk(document, top)
+    for key, value in changes.items():
+        document = with_value(document, key.split("."), value, changes.places[key])
+    return document
+
+
+def _shrunk(document: Mapping, top: Place) -> Mapping:
+    spec, place = validated(Spec, document, top), Place(f"{top.source}, --scale smoke")
+    changes: dict[str, object] = {"seeds": min(spec.seeds, SMOKE_SEEDS)}
+    for index, phase in enumerate(spec.phases):
+        changes[f"phases.{index}.episodes"] = min(phase.episodes, SMOKE_EPISODES)
+    for index, analysis in enumerate(spec.analyses):
+        if isinstance(getattr(analysis, "at", None), tuple):
+            changes[f"analyses.{index}.at"] = "last"
+    for key, value in changes.items():
+        document = with_value(document, key.split("."), value, place)
+    return document
+
+
+def _build(document: Mapping, scale: str, top: Place) -> Experiment:
+    spec = validated(Spec, document, top)
+    try:
+        check_distinct([(phase.name, ("phases", i, "name")) for i, phase in enumerate(spec.phases)])
+        check_distinct([(name, ("conditions", name)) for name in document.get("conditions") or ()])
+        experiment = Experiment(spec, scale, expand(spec, document))
+        check_references(experiment)
+    except Mistake as mistake:
+        raise located(mistake, document, top) from None
+    return experiment

@@ -1,0 +1,74 @@
+"""Checks that the names in a spec are distinct, and that analyses and claims name what exists."""
+
+from collections.abc import Iterable, Sequence
+
+from neuro_repro.spec.analyses import AnyAnalysis, LayerAnalysis, Test
+from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.experiment import Experiment, value_label
+from neuro_repro.spec.explain import Path, suggest
+from neuro_repro.spec.phase import History
+
+TASK_FIGURE = "task"
+
+
+def check_distinct(names: Sequence[tuple[str, Path]]) -> None:
+    """Case does not count, as it does not in the file names of macOS and Windows."""
+    seen = set()
+    for name, path in names:
+        if name.strip().casefold() in seen:
+            raise Mistake(f"the name `{name}` is taken; give this one another `name`", *path)
+        seen.add(name.strip().casefold())
+
+
+def check_references(experiment: Experiment) -> None:
+    spec = experiment.spec
+    labels = [(analysis.label, ("analyses", index)) for index, analysis in enumerate(spec.analyses)]
+    check_distinct([(TASK_FIGURE, ()), *labels])
+    for index, analysis in enumerate(spec.analyses):
+        for variant in experiment.variants:
+            _check_analysis(analysis, variant.phases, ("analyses", index))
+    for index, claim in enumerate(spec.claims):
+        for number, test in enumerate(claim.tests):
+            _check_test(test, experiment, ("claims", index, "tests", number))
+
+
+def _require(value: object, choices: Iterable[str], what: str, *path: str | int) -> None:
+    choices = list(dict.fromkeys(choices))
+    if value is not None and value not in choices:
+        raise Mistake(f"there is no {what} `{value}`. {suggest(value, choices)}", *path)
+
+
+def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
+    _require(analysis.phase, (phase.name for phase in phases), "phase", *path, "phase")
+    for phase in analysis.phases_of(phases):
+        if isinstance(analysis, LayerAnalysis):
+            layers = [
+                f"{name}.{layer.name}" for name in ("encoder", "value") for layer in phase.networks[name]
+            ]
+            _require(analysis.layer, ["latent", *layers], "layer", *path, "layer")
+            for episode in analysis.chosen(phase.checkpoints):
+                if episode not in phase.checkpoints:
+                    raise Mistake(
+                        f"phase `{phase.name}` saves no checkpoint after episode {episode}; its last is "
+                        f"{phase.checkpoints[-1]}. Choose a multiple of its `checkpoint_every`, or `last`",
+                        *path,
+                        "at",
+                    )
+
+
+def _check_test(test: Test, experiment: Experiment, path: Path) -> None:
+    analyses = {analysis.label: analysis for analysis in experiment.analyses}
+    _require(test.analysis, analyses, "analysis", *path, "analysis")
+    _require(test.measure, analyses[test.analysis].measures, "measure", *path, "measure")
+    for key in ("of", "minus"):
+        _require(getattr(test, key), (v.condition for v in experiment.variants), "condition", *path, key)
+    for key, value in test.where.items():
+        _require(key, experiment.spec.sweep, "swept key", *path, "where", key)
+        _require(
+            value_label(value), (v.point[key] for v in experiment.variants), "value", *path, "where", key
+        )
+    for key in experiment.spec.sweep:
+        if key not in test.where:
+            raise Mistake(
+                f"`{key}` is swept; add `where: {{{key}: ...}}` to say which value is tested", *path
+            )

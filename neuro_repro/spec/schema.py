@@ -1,0 +1,23 @@
+"""The JSON Schema with which editors complete and check a spec."""
+
+from typing import Any
+
+from neuro_repro.spec.models import Spec
+from neuro_repro.spec.phase import Phase
+
+
+def spec_schema() -> dict[str, Any]:
+    schema, phase = Spec.model_json_schema(), Phase.model_json_schema()
+    definitions = schema["$defs"]
+    # Agent and environment blocks are merged before they are checked, so any key may be left out of one.
+    for name, definition in phase["$defs"].items():
+        definitions[name] = {key: value for key, value in definition.items() if key != "required"}
+    for holder in (schema, definitions["Condition"], definitions["PhaseEntry"]):
+        for key in ("agent", "env"):
+            kinds = phase["properties"][key]["oneOf"]
+            holder["properties"][key] = {
+                "description": holder["properties"][key]["description"],
+                "anyOf": kinds,
+            }
+    definitions["Condition"]["type"] = ["object", "null"]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,1 @@
+"""Stage 3: from scores and recordings to tidy tables, each with a description of its figure."""

@@ -1,0 +1,83 @@
+"""What an analysis gives, and the usual way from values for each seed to a figure's table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from neuro_repro.analysis.statistics import mean_interval
+from neuro_repro.figures.chart import Chart
+from neuro_repro.spec.experiment import Experiment, Variant
+from neuro_repro.spec.phase import Phase
+
+
+@dataclass(frozen=True)
+class Findings:
+    chart: Chart
+    table: pd.DataFrame  # what is drawn
+    samples: pd.DataFrame  # a row for each run, phase and checkpoint, with the measures in columns
+
+
+def identity(variant: Variant, phase: Phase) -> dict[str, str]:
+    return {"condition": variant.condition, **variant.point, "phase": phase.name}
+
+
+def seeds_note(experiment: Experiment) -> str:
+    seeds = experiment.spec.seeds
+    return f"Mean and 95% interval over {seeds} seeds." if seeds > 1 else "One seed, so no interval."
+
+
+def labels(table: pd.DataFrame, keys: list[str]) -> Any:
+    """For each row, the values of those keys that vary."""
+    parts = [
+        table[key] if key in ("condition", "phase") else f"{words(key)} " + table[key]
+        for key in keys
+        if table[key].nunique() > 1
+    ]
+    return parts[0].str.cat(parts[1:], sep=", ") if parts[1:] else parts[0] if parts else ""
+
+
+def words(key: str) -> str:
+    return (
+        key.removeprefix("agent.")
+        .removeprefix("losses.")
+        .removeprefix("env.")
+        .replace("_", " ")
+        .replace(".", " ")
+    )
+
+
+def arranged(table: pd.DataFrame, swept: list[str]) -> tuple[pd.DataFrame, int]:
+    """Adds `series` and `panel`, and chooses the number of columns.
+
+    Conditions are the series, or the first swept key if there is one condition. The rest makes panels.
+    """
+    by_sweep = table["condition"].nunique() == 1 and swept and table[swept[0]].nunique() > 1
+    series = labels(table, swept[:1]) if by_sweep else table["condition"]
+    panel = labels(table, [*(swept[1:] if by_sweep else swept), "phase"])
+    phases = table["phase"].nunique()
+    return table.assign(panel=panel, series=series), phases if 1 < phases <= 4 else 3
+
+
+def summarised(experiment: Experiment, samples: pd.DataFrame, measure: str, **looks: Any) -> Findings:
+    """Plots a measure against the checkpoint if there are several, else against the first swept key."""
+    swept = list(experiment.spec.sweep)
+    keys = ["condition", *swept, "phase", "checkpoint"]
+    groups = samples.groupby(keys, sort=False)[measure]
+    table = pd.DataFrame(
+        [dict(zip(keys, key, strict=True)) | mean_interval(values) for key, values in groups]
+    )
+    if table.groupby(keys[:-1]).size().max() > 1:
+        axis = {"kind": "lines", "x": "checkpoint", "x_label": "Episode"}
+    elif swept:
+        x = swept.pop(0)
+        axis = {"kind": "lines", "x": x, "x_label": words(x).capitalize()}
+        if (numbers := pd.to_numeric(table[x], errors="coerce")).notna().all():
+            table = table.loc[numbers.sort_values(kind="stable").index]
+    else:
+        axis = {"kind": "dots"}
+    table, columns = arranged(table, swept)
+    note = seeds_note(experiment)
+    if missing := samples[measure].isna().sum():
+        note += f" {missing} of {len(samples)} values are undefined and left out."
+    return Findings(Chart(**axis, **looks, note=note, columns=columns), table, samples)

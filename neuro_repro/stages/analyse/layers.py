@@ -1,0 +1,79 @@
+"""The analyses of a layer's recorded activity."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial import KDTree
+
+from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
+from neuro_repro.figures.chart import Chart
+from neuro_repro.recording.format import Recording
+from neuro_repro.spec.analyses import LatentMap, LayerAnalysis, SilentUnits, Similarity
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.analyse.findings import Findings, identity, labels, summarised
+from neuro_repro.stages.outputs import recording_name
+
+
+def _recordings(
+    analysis: LayerAnalysis, experiment: Experiment, out: Path
+) -> Iterator[tuple[Any, Recording]]:
+    for variant, seed in experiment.runs():
+        for phase in analysis.phases_of(variant.phases):
+            for number in analysis.chosen(phase.checkpoints):
+                path = out / recording_name(variant, seed, phase, number, analysis.layer)
+                yield identity(variant, phase) | {"seed": seed, "checkpoint": number}, Recording.load(path)
+
+
+def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Findings:
+    samples = pd.DataFrame(
+        run | {"silent": silent_share(recording.activity, analysis.threshold)}
+        for run, recording in _recordings(analysis, experiment, out)
+    )
+    y_label = f"Share of silent units ({analysis.layer})"
+    return summarised(experiment, samples, "silent", title="Silent units", y_label=y_label)
+
+
+def similarity(analysis: Similarity, experiment: Experiment, out: Path) -> Findings:
+    samples = pd.DataFrame(
+        run | {"cosine": mean_cosine(recording.activity[~recording.variables["goal"]])}
+        for run, recording in _recordings(analysis, experiment, out)
+    )
+    y_label = f"Mean cosine of two states ({analysis.layer})"
+    return summarised(experiment, samples, "cosine", title="Similarity of states", y_label=y_label)
+
+
+def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findings:
+    samples, maps = [], []
+    for run, recording in _recordings(analysis, experiment, out):
+        row, column = recording.variables["row"], recording.variables["column"]
+        cells = KDTree(np.column_stack([row, column]))
+        steps_apart = shortest_path(cells.sparse_distance_matrix(cells, 1).tocsr())
+        samples.append(run | {"layout": layout_correlation(recording.activity, steps_apart)})
+        if run["seed"] < analysis.seeds_shown:
+            half = np.where(2 * row <= row.min() + row.max(), "top ", "bottom ")
+            side = np.where(2 * column <= column.min() + column.max(), "left", "right")
+            scores = dict(
+                zip(("pc1", "pc2", "pc3"), principal_components(recording.activity, 3).T, strict=True)
+            )
+            maps.append(
+                pd.DataFrame({**samples[-1], **recording.variables, "quadrant": half + side, **scores})
+            )
+    table = pd.concat(maps, ignore_index=True).sort_values("seed", kind="stable")
+    run_labels = labels(
+        table.astype({"seed": str, "checkpoint": str}),
+        ["condition", *experiment.spec.sweep, "phase", "checkpoint", "seed"],
+    )
+    table["panel"] = run_labels + table["layout"].map(" (ρ = {:.2f})".format)  # noqa: RUF001
+    chart = Chart(
+        kind="maps",
+        title=f"The maze in the first three principal components ({analysis.layer})",
+        note="Lines join neighbouring cells; each axis has its own scale. "
+        "ρ: rank correlation of distances in the layer and in the maze. "  # noqa: RUF001
+        f"The first {table['seed'].nunique()} of {experiment.spec.seeds} seeds.",
+        columns=min(4, max(2, len(experiment.variants))),
+    )
+    return Findings(chart, table, pd.DataFrame(samples))

@@ -1,0 +1,71 @@
+"""The analyses that need only scores.csv."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neuro_repro.analysis.learning import curve_measures, mean_score, smoothed
+from neuro_repro.analysis.statistics import Floats, mean_interval
+from neuro_repro.figures.chart import Chart
+from neuro_repro.spec.analyses import Analysis, FinalScore, LearningCurve
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.analyse.findings import Findings, arranged, identity, seeds_note, summarised
+
+SCORE = {"y_label": "Score (share of episodes solved)", "y_range": (0, 1)}
+
+
+def _curves(
+    analysis: Analysis, experiment: Experiment, out: Path
+) -> Iterator[tuple[Any, Any, Floats, Floats]]:
+    """For each condition, sweep point and phase: its labels, a frame of its seeds, times, and scores."""
+    keys = ["condition", *experiment.spec.sweep, "phase"]
+    table = pd.read_csv(
+        out / "scores.csv",
+        dtype=dict.fromkeys(keys, "category"),
+        keep_default_na=False,
+        na_values={"score": ["nan"]},
+    )
+    groups = table.groupby(keys, observed=True)
+    for variant in experiment.variants:
+        for phase in analysis.phases_of(variant.phases):
+            labels = identity(variant, phase)
+            scores = groups.get_group(tuple(labels.values())).pivot(
+                index="seed", columns="episode", values="score"
+            )
+            seeds = pd.DataFrame({**labels, "seed": scores.index, "checkpoint": phase.checkpoints[-1]})
+            yield labels, seeds, scores.columns.to_numpy(), scores.to_numpy()
+
+
+def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -> Findings:
+    curves, samples, windows = [], [], []
+    for labels, seeds, times, scores in _curves(analysis, experiment, out):
+        windows.append(analysis.window or len(times) // 48 * 2 + 1)
+        curves.append(
+            pd.DataFrame({**labels, "episode": times, **mean_interval(smoothed(scores, windows[-1]))})
+        )
+        samples.append(seeds.assign(**curve_measures(scores, times, windows[-1], analysis.criterion)))
+    table, columns = arranged(pd.concat(curves, ignore_index=True), list(experiment.spec.sweep))
+    span = " to ".join(map(str, sorted({min(windows), max(windows)})))
+    note = seeds_note(experiment) + (f" Moving average of {span} scores." if max(windows) > 1 else "")
+    chart = Chart(
+        kind="lines",
+        title="Learning curves",
+        x="episode",
+        x_label="Episode",
+        note=note,
+        columns=columns,
+        **SCORE,
+    )
+    return Findings(chart, table, pd.concat(samples, ignore_index=True))
+
+
+def final_score(analysis: FinalScore, experiment: Experiment, out: Path) -> Findings:
+    samples = [
+        seeds.assign(score=mean_score(scores[:, -analysis.window :]))
+        for _, seeds, _, scores in _curves(analysis, experiment, out)
+    ]
+    return summarised(
+        experiment, pd.concat(samples, ignore_index=True), "score", title="Final score", **SCORE
+    )

@@ -1,0 +1,100 @@
+"""Runs a spec's analyses and writes the folder `tables`."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neuro_repro.analysis.statistics import mean_interval
+from neuro_repro.files import replacing
+from neuro_repro.spec.experiment import Experiment, slug
+from neuro_repro.spec.references import TASK_FIGURE
+from neuro_repro.stages.analyse import layers, scores
+from neuro_repro.stages.analyse.claims import decide_claims
+from neuro_repro.stages.analyse.findings import Findings
+from neuro_repro.stages.analyse.task import task_picture
+from neuro_repro.stages.outputs import claim, read_rows
+
+ANALYSES: dict[str, Callable[[Any, Experiment, Path], Findings]] = {
+    "learning_curve": scores.learning_curve,
+    "final_score": scores.final_score,
+    "silent_units": layers.silent_units,
+    "similarity": layers.similarity,
+    "latent_map": layers.latent_map,
+}
+PANELS_ON_A_PAGE = 24
+SMOKE_WARNING = "Smoke scale: this tests the pipeline and says nothing about the science."
+
+
+def analyse_stage(experiment: Experiment, out: Path) -> None:
+    findings = {TASK_FIGURE: task_picture(experiment)}
+    findings |= {
+        analysis.label: ANALYSES[analysis.kind](analysis, experiment, out) for analysis in experiment.analyses
+    }
+    titles = {analysis.label: analysis.title for analysis in experiment.analyses}
+    warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
+    claims, tests = decide_claims(experiment, {name: found.samples for name, found in findings.items()})
+
+    files, sections = {"claims.csv": _csv(claims), "tests.csv": _csv(tests)}, []
+    for name, found in findings.items():
+        chart = found.chart.model_copy(
+            update={"title": titles.get(name) or found.chart.title, "warning": " ".join(warnings)}
+        )
+        pages = dict(_pages(slug(name), found.table))
+        for page, table in pages.items():
+            files |= {
+                f"charts/{page}.csv": _csv(table),
+                f"charts/{page}.json": chart.model_dump_json(indent=1) + "\n",
+            }
+        if len(found.samples):
+            files[f"seeds/{slug(name)}.csv"] = _csv(found.samples)
+        sections.append({"title": chart.title, "figures": list(pages), "summary": _summary(found.samples)})
+
+    spec = experiment.spec
+    warnings += [
+        f"Diverged, and still counted: {', '.join(f'{k} {v}' for k, v in run.items())}."
+        for run in read_rows(out / "diverged.csv")
+    ]
+    size = f"{len(experiment.variants) * spec.seeds} runs: {len(experiment.variants)} settings with {spec.seeds} seeds each, at {experiment.scale} scale."
+    shown = [{key: _short(value) for key, value in row.items()} for row in claims.to_dict("records")]
+    report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
+    files["report.json"] = json.dumps(report | {"claims": shown, "sections": sections}, indent=1)
+
+    claim(out, "analyse", [f"tables/{name}" for name in files])
+    for name, text in files.items():
+        with replacing(out / "tables" / name) as draft:
+            draft.write_bytes(text.encode())
+
+
+def _csv(table: pd.DataFrame) -> str:
+    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def _pages(name: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    numbers = table.groupby("panel", sort=False).ngroup().to_numpy() // PANELS_ON_A_PAGE
+    for number, page in table.groupby(numbers):
+        yield (f"{name}+{number}" if number else name), page
+
+
+def _short(value: Any) -> str:
+    return (
+        "" if pd.isna(value) else f"{float(f'{value:.3g}'):.10g}" if isinstance(value, float) else str(value)
+    )
+
+
+def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:
+    """Each measure at each phase's last checkpoint."""
+    if samples.empty:
+        return []
+    columns = list(samples.columns)
+    keys, measures = columns[: columns.index("seed")], columns[columns.index("checkpoint") + 1 :]
+    rows = []
+    for key, group in samples.drop_duplicates([*keys, "seed"], keep="last").groupby(keys, sort=False):
+        rows.append(dict(zip(keys, key, strict=True)))
+        for measure in measures:
+            mean, low, high, seeds = map(_short, mean_interval(group[measure]).values())
+            counted = f", {seeds} seeds" if int(seeds) < len(group) else ""
+            rows[-1][measure.replace("_", " ")] = (f"{mean} ({low} to {high})" if low else mean) + counted
+    return rows

@@ -1,0 +1,22 @@
+"""Stage 4: draws the tables and writes the report. It never sees the spec."""
+
+import json
+import shutil
+from pathlib import Path
+
+from neuro_repro.files import replacing
+from neuro_repro.stages.outputs import claim
+from neuro_repro.workers import Workers
+
+
+def plot_stage(out: Path, pool: Workers) -> None:
+    contents, charts, figures = out / "tables/report.json", out / "tables/charts", out / "figures"
+    names = [name for section in json.loads(contents.read_bytes())["sections"] for name in section["figures"]]
+    files = [f"figures/{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "json")]
+    claim(out, "plot", [*files, "report.html"])
+    for name in names:
+        for suffix in ("csv", "json"):
+            with replacing(figures / f"{name}.{suffix}") as draft:
+                shutil.copyfile(charts / f"{name}.{suffix}", draft)
+    pool.map("neuro_repro.figures.draw:draw", [(figures / f"{name}.json", figures) for name in names])
+    pool.call("neuro_repro.figures.report:write_report", contents, figures, out / "report.html")

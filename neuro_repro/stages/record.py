@@ -1,0 +1,47 @@
+"""Stage 2: records the layers that the spec's analyses name, and tests saved agents."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from neuro_repro.spec.analyses import LayerAnalysis
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.outputs import checkpoint_name, claim, recording_name, write_rows
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.workers import Workers
+
+
+def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
+    wanted = {
+        recording_name(variant, seed, phase, number, analysis.layer): (
+            checkpoint_name(variant, seed, phase, number),
+            analysis.layer,
+        )
+        for analysis in experiment.analyses
+        if isinstance(analysis, LayerAnalysis)
+        for variant, seed in experiment.runs()
+        for phase in analysis.phases_of(variant.phases)
+        for number in analysis.chosen(phase.checkpoints)
+    }
+    claim(out, "record", wanted)
+    (out / "recordings").mkdir(exist_ok=True)
+    jobs = [(out / checkpoint, layer, out / name) for name, (checkpoint, layer) in wanted.items()]
+    pool.map(f"{__name__}:record_file", jobs)
+
+
+def _recorder(checkpoint: Checkpoint) -> Any:
+    return resolve_name(f"neuro_repro.recording.{checkpoint.phase.agent.kind}")
+
+
+def record_file(source: Path, layer: str, target: Path) -> None:
+    checkpoint = Checkpoint.load(source)
+    _recorder(checkpoint).record(checkpoint, layer).save(target)
+
+
+def evaluate_file(source: Path, episodes: int, seed: int, out: Path) -> float:
+    """Writes episodes.csv and returns the share of successes."""
+    checkpoint = Checkpoint.load(source)
+    claim(out, "evaluate", ["episodes.csv"])
+    rows = _recorder(checkpoint).evaluate(checkpoint, episodes, seed)
+    write_rows(out / "episodes.csv", list(rows[0]), rows)
+    return sum(row["success"] for row in rows) / episodes

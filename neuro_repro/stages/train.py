@@ -1,0 +1,75 @@
+"""Stage 1: trains, then copies scores and checkpoints out of the store."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuro_repro.files import replacing
+from neuro_repro.spec.experiment import Experiment, Variant
+from neuro_repro.spec.phase import Phase
+from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, write_rows
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.training.store import Entry
+from neuro_repro.training.train import train
+from neuro_repro.workers import Workers
+
+RUN = ("condition", "seed", "phase")
+TABLES = ("scores.csv", "log.csv", "runs.csv", "diverged.csv")
+
+
+def train_stage(experiment: Experiment, out: Path, store: Path, pool: Workers) -> None:
+    phases = list(_phases(experiment, store))
+    copies = {
+        checkpoint_name(variant, seed, phase, number): entry.checkpoint(number)
+        for variant, seed, phase, entry in phases
+        for number in phase.checkpoints
+    }
+    check_free(out, "train", [*TABLES, *copies])
+    train(experiment.variants, experiment.seeds, store, pool)
+
+    # The later stages' files describe the old results, and must not outlive them.
+    for stage in ("plot", "analyse", "record"):
+        claim(out, stage, [])
+    claim(out, "train", [*TABLES, *copies])
+    for name, source in copies.items():
+        with replacing(out / name) as draft:
+            shutil.copyfile(source, draft)
+    _write_tables(phases, out, list(experiment.spec.sweep))
+
+
+def _phases(experiment: Experiment, store: Path) -> Iterator[tuple[Variant, int, Phase, Entry]]:
+    for variant in experiment.variants:
+        depths = range(1, len(variant.phases) + 1)
+        entries = [Entry.of_seeds(store, variant.phases[:depth], experiment.seeds) for depth in depths]
+        for seed in experiment.seeds:
+            for phase, by_seed in zip(variant.phases, entries, strict=True):
+                yield variant, seed, phase, by_seed[seed]
+
+
+def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, swept: list[str]) -> None:
+    runs, logged = [], {}
+    for variant, seed, phase, entry in phases:
+        final = Checkpoint.load(entry.checkpoint(phase.checkpoints[-1]))
+        log, totals = entry.log()
+        logged |= dict.fromkeys(log)
+        runs.append(
+            {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.point, **totals}
+            | {
+                "weights_sha256": final.sha256,
+                "finite": all(np.isfinite(w).all() for w in final.weights.values()),
+            }
+        )
+
+    def log_rows() -> Iterator[dict[str, Any]]:
+        for run, (*_, entry) in zip(runs, phases, strict=True):
+            log, _ = entry.log()
+            for values in zip(*(column.astype(str).tolist() for column in log.values()), strict=True):
+                yield run | dict(zip(log, values, strict=True))
+
+    write_rows(out / "scores.csv", [*RUN, "episode", "step", "score", *swept], log_rows())
+    write_rows(out / "log.csv", [*RUN, *(name for name in logged if name != "score"), *swept], log_rows())
+    write_rows(out / "runs.csv", [*RUN, "updates", "env_steps", "weights_sha256", *swept], runs)
+    write_rows(out / "diverged.csv", [*RUN, *swept], (run for run in runs if not run["finite"]))

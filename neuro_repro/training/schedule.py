@@ -1,0 +1,73 @@
+"""Divides an experiment's unfinished runs into batches that keep every worker busy."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from pathlib import Path
+
+from neuro_repro.envs.grid import grid_task
+from neuro_repro.spec.cost import MAX_BATCH_BYTES, run_bytes, step_seconds
+from neuro_repro.spec.experiment import Variant
+from neuro_repro.spec.phase import History
+from neuro_repro.training.store import Entry, history_digest
+
+# Beyond this the runs crowd each other out of the CPU's cache, and a batch gains nothing more.
+MAX_BATCH = 48
+
+
+@dataclass(frozen=True)
+class Batch:
+    history: History
+    seeds: list[int]
+    steps: float  # expected, for one seed
+
+    @property
+    def seconds(self) -> float:
+        return self.steps * step_seconds(self.history[-1], len(self.seeds))
+
+
+def waves(
+    variants: Sequence[Variant], seeds: Sequence[int], jobs: int, store: Path | None
+) -> Iterator[list[Batch]]:
+    """One list of batches for each phase, longest first. Identical phases are trained once."""
+    for depth in range(1, len(variants[0].phases) + 1):
+        groups = []
+        for history in {history_digest(v.phases[:depth]): v.phases[:depth] for v in variants}.values():
+            entries = Entry.of_seeds(store, history, seeds) if store else {}
+            if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
+                phase = history[-1]
+                groups.append(
+                    Batch(
+                        history, unfinished, phase.episodes * grid_task(phase.env, 0).random_episode_length()
+                    )
+                )
+        yield _divided(groups, jobs)
+
+
+def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:
+    busy = [0.0] * jobs
+    for batch in batches:
+        busy[busy.index(min(busy))] += batch.seconds
+    return max(busy)
+
+
+def _divided(groups: list[Batch], jobs: int) -> list[Batch]:
+    """Larger batches cost less for each run, so groups are split only while that makes the wave end sooner."""
+
+    def batches() -> list[Batch]:
+        split = [
+            replace(g, seeds=g.seeds[i::n]) for g, n in zip(groups, parts, strict=True) for i in range(n)
+        ]
+        return sorted(split, key=lambda batch: -batch.seconds)
+
+    fitting = [min(MAX_BATCH, MAX_BATCH_BYTES // sum(run_bytes(g.history[-1]).values())) for g in groups]
+    parts = [ceil(len(group.seeds) / size) for group, size in zip(groups, fitting, strict=True)]
+    best = batches()
+    for _ in range(jobs):
+        divisible = [i for i, group in enumerate(groups) if parts[i] < len(group.seeds)]
+        if not divisible:
+            break
+        parts[max(divisible, key=lambda i: groups[i].seconds / parts[i])] += 1
+        if finish_seconds(candidate := batches(), jobs) < 0.95 * finish_seconds(best, jobs):
+            best = candidate
+    return best

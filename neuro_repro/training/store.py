@@ -1,0 +1,65 @@
+"""Results of phases, each under a hash of all that decides it. Deleting the store only costs time."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from neuro_repro.bits import training_fingerprint
+from neuro_repro.files import Arrays, read_arrays, write_arrays
+from neuro_repro.spec.phase import History
+
+
+def history_digest(history: History) -> str:
+    settings = [phase.model_dump(mode="json", exclude={"name"}) for phase in history]
+    return hashlib.sha256(json.dumps([training_fingerprint(), settings]).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One phase of one run: its checkpoints so far, and its latest state, which at the end has a log."""
+
+    folder: Path
+
+    @classmethod
+    def of_seeds(cls, store: Path, history: History, seeds: Iterable[int]) -> dict[int, "Entry"]:
+        digest = history_digest(history)
+        return {seed: cls(store / digest / str(seed)) for seed in seeds}
+
+    @property
+    def _state(self) -> Path:
+        return self.folder / "state.safetensors"
+
+    def checkpoint(self, number: int) -> Path:
+        return self.folder / f"{number}.safetensors"
+
+    def save(self, state: Arrays, log: Arrays | None = None, **totals: int) -> None:
+        arrays = {f"state/{name}": array for name, array in state.items()}
+        arrays |= {f"log/{name}": array for name, array in (log or {}).items()}
+        checkpoints = sorted(path.name for path in self.folder.glob("[0-9]*.safetensors"))
+        write_arrays(self._state, arrays, {"checkpoints": checkpoints, "columns": list(log or ()), **totals})
+
+    def about(self) -> dict[str, Any] | None:
+        """None unless the state and every checkpoint before it are whole."""
+        try:
+            _, about = read_arrays(self._state, prefix="none/")
+            for name in about["checkpoints"]:
+                read_arrays(self.folder / name, prefix="none/")
+        except (FileNotFoundError, SafetensorError):
+            return None
+        return about
+
+    def is_finished(self) -> bool:
+        return bool((self.about() or {}).get("columns"))
+
+    def state(self) -> Arrays:
+        return read_arrays(self._state, "state/")[0]
+
+    def log(self) -> tuple[Arrays, dict[str, Any]]:
+        """The log's columns, and the totals saved with them."""
+        columns, about = read_arrays(self._state, "log/")
+        return {name: columns[name] for name in about["columns"]}, about

@@ -1,0 +1,29 @@
+"""Brings the store up to date for some runs, with a progress bar."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress, TimeElapsedColumn
+
+from neuro_repro.spec.experiment import Variant
+from neuro_repro.training.schedule import waves
+from neuro_repro.workers import Workers
+
+
+def train(variants: Sequence[Variant], seeds: Sequence[int], store: Path, pool: Workers) -> None:
+    plan = list(waves(variants, seeds, pool.jobs, store))
+    batches = [batch for wave in plan for batch in wave]
+    console = Console(stderr=True)
+    if not batches:
+        console.print("Every run is already trained.")
+        return
+    columns = *Progress.get_default_columns(), "left,", TimeElapsedColumn(), "so far"
+    with Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=120) as progress:
+        phases = sum(len(batch.seeds) for batch in batches)
+        bar = progress.add_task(
+            f"Training {phases} phases of runs", total=sum(batch.seconds for batch in batches)
+        )
+        for wave in plan:
+            arguments = [(store, b.history, b.seeds, b.seconds / len(b.seeds)) for b in wave]
+            pool.map("neuro_repro.training.fit:fit", arguments, lambda done: progress.advance(bar, done))

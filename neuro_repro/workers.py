@@ -1,0 +1,83 @@
+"""The processes that do all computing. They start with the settings that fix the bits."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+import loky
+from loky.backend import get_context
+
+from neuro_repro.bits import worker_environment
+
+_reports: Any = None
+
+
+def report(message: Any) -> None:
+    """From a worker to the `on_report` of the command."""
+    if _reports is not None:
+        _reports.put(message)
+
+
+def _begin(reports: Any, parent: int) -> None:
+    global _reports
+    _reports = reports
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command decides what Ctrl-C stops.
+
+    def leave_when_orphaned() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=leave_when_orphaned, daemon=True).start()
+
+
+def _call(target: str, *args: Any) -> Any:
+    return resolve_name(target)(*args)
+
+
+class Workers:
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._reports = get_context().SimpleQueue()
+        self._executor = loky.ProcessPoolExecutor(
+            jobs, initializer=_begin, initargs=(self._reports, os.getpid()), env=worker_environment()
+        )
+
+    def map(
+        self, target: str, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
+    ) -> list[Any]:
+        """Calls `target`, given as "module:function" so that this process need not import it."""
+        futures = [self._executor.submit(_call, target, *args) for args in arguments]
+        pending = set(futures)
+        while pending:
+            done, pending = wait(pending, timeout=0.25, return_when="FIRST_EXCEPTION")
+            while not self._reports.empty():
+                on_report(self._reports.get())
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]
+
+    def call(self, target: str, *args: Any) -> Any:
+        return self.map(target, [args])[0]
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def workers(jobs: int | None = None) -> Iterator[Workers]:
+    pool = Workers(jobs or loky.cpu_count())
+    try:
+        with warnings.catch_warnings():
+            # loky replaces a worker whose memory has grown, as it does when torch loads.
+            warnings.filterwarnings("ignore", "A worker stopped")
+            yield pool
+    finally:
+        pool.close()

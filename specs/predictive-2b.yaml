@@ -1,0 +1,59 @@
+# yaml-language-server: $schema=../docs/spec.schema.json
+name: predictive-2b
+description: Fang & Stachenfeld, figure 2B. Learning to forage with and without auxiliary losses.
+seeds: 45
+
+env:
+  kind: grid
+  goal: random
+  pixels: scrambled
+  map: |
+    ##########
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    ##########
+
+agent:
+  kind: dqn
+  latent_size: 11
+  at_goal: bootstrap_from_start
+  sampling: adjacent
+
+conditions:
+  model-free: {}
+  negative only:
+    agent:
+      losses:
+        negative: {weight: 1}
+  predictive:
+    agent:
+      losses:
+        positive: {weight: 0.01}
+        negative: {weight: 0.1}
+
+phases:
+  - {name: forage, episodes: 601, checkpoint_every: null}
+
+analyses:
+  - {kind: learning_curve, name: 2B, title: "2B  Learning with and without auxiliary losses", window: 25}
+
+claims:
+  - paper: predictive
+    panel: 2B
+    claim: >-
+      The predictive agent learns first, and all agents learn. Value: episodes to a score of 0.9,
+      predictive minus model-free.
+    paper_value: -70
+    tests:
+      - {analysis: 2B, measure: time_to_criterion, of: predictive, minus: model-free, expect: below}
+      - {analysis: 2B, measure: area, of: predictive, minus: model-free, expect: above}
+      - {analysis: 2B, measure: area, of: predictive, minus: negative only, expect: above}
+      - {analysis: 2B, measure: final, of: model-free, expect: above, bound: 0.9}
+      - {analysis: 2B, measure: final, of: negative only, expect: above, bound: 0.9}
+      - {analysis: 2B, measure: final, of: predictive, expect: above, bound: 0.9}
