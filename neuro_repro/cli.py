@@ -17,8 +17,9 @@ from neuro_repro.stages import publish, verify
 from neuro_repro.stages.check import describe
 from neuro_repro.stages.outputs import locked, read_rows
 from neuro_repro.stages.plot import plot_stage
-from neuro_repro.stages.record import record_stage
+from neuro_repro.stages.record import evaluate_stage, record_stage
 from neuro_repro.stages.train import train_stage
+from neuro_repro.training.store import Store
 from neuro_repro.workers import workers
 
 app = typer.Typer(
@@ -36,6 +37,11 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change the spec, as in --set phases.0.episodes=50."),
 ]
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
 
 
 class Stage(StrEnum):
@@ -59,7 +65,9 @@ def run(
     ] = None,
     scale: Scale = "standard",
     jobs: Jobs = None,
-    device: Annotated[str, typer.Option(help="Where to train.")] = "cpu",
+    device: Annotated[
+        Device, typer.Option(help="Where to train. Bits are promised on the CPU.")
+    ] = Device.cpu,
     assignments: Assignments = None,
     stage: Annotated[Stage | None, typer.Option(help="Run this stage alone, as DVC does.")] = None,
     store: Annotated[
@@ -68,12 +76,14 @@ def run(
 ) -> None:
     """Train, record, analyse and plot. Finished work is skipped, and stopped work resumes."""
     experiment = load_experiment(spec, scale, assignments or ())
-    if device != "cpu":
-        raise InputError(f"--device {device}: the DQN trains on the CPU only. Use --device cpu.")
+    if device == Device.cuda and any(
+        variant.phases[0].agent.kind == "dqn" for variant in experiment.variants
+    ):
+        raise InputError("--device cuda: the DQN trains on the CPU only. Use --device cpu.")
     out = out or Path("out", slug(experiment.spec.name))
     with locked(out), workers(jobs) as pool:
         if stage in (None, Stage.train):
-            train_stage(experiment, out, store or out / ".store", pool)
+            train_stage(experiment, out, Store(store or out / ".store", device.value), pool)
             if diverged := read_rows(out / "diverged.csv"):
                 typer.echo(
                     f"Warning: {len(diverged)} runs diverged; {out / 'diverged.csv'} names them.", err=True
@@ -110,10 +120,11 @@ def evaluate(
     out: Annotated[Path, typer.Option(help="The folder for episodes.csv.")] = Path("out/evaluation"),
     episodes: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to play.")] = 100,
     seed: Annotated[int, typer.Option(min=0, help="Decides the episodes.")] = 0,
+    jobs: Jobs = None,
 ) -> None:
     """Test a saved agent on its own task."""
-    with locked(out), workers(1) as pool:
-        success = pool.call("neuro_repro.stages.record:evaluate_file", checkpoint, episodes, seed, out)
+    with locked(out), workers(jobs) as pool:
+        success = evaluate_stage(checkpoint, episodes, seed, out, pool)
     typer.echo(f"Solved {success:.1%} of {episodes} episodes: {out / 'episodes.csv'}")
 
 

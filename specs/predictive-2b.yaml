@@ -38,7 +38,7 @@ conditions:
         negative: {weight: 0.1}
 
 phases:
-  - {name: forage, episodes: 601, checkpoint_every: null}
+  - {name: forage, episodes: 601}
 
 analyses:
   - {kind: learning_curve, name: 2B, title: "2B  Learning with and without auxiliary losses", window: 25}

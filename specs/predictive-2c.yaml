@@ -38,7 +38,7 @@ conditions:
         negative: {weight: 0.01}
 
 phases:
-  - {name: forage, episodes: 351, checkpoint_every: null}
+  - {name: forage, episodes: 351}
 
 analyses:
   - {kind: latent_map, name: 2C, title: "2C  The arena in the latent layer, after episode 350"}

@@ -40,7 +40,7 @@ sweep:
   agent.latent_size: [3, 5, 7, 10]
 
 phases:
-  - {name: forage, episodes: 601, checkpoint_every: null}
+  - {name: forage, episodes: 601}
 
 scales:
   paper:

@@ -1,9 +1,13 @@
 """Small phases, and training them in this process."""
 
-import numpy as np
+import itertools
+from pkgutil import resolve_name
 
-from neuro_repro.agents.dqn.module import DqnModule
+import numpy as np
+from pytorch_lightning import Callback
+
 from neuro_repro.spec.phase import Phase
+from neuro_repro.training.fit import AGENTS, make_trainer
 
 ROOM = "######\n#....#\n#....#\n#..G.#\n#....#\n######"
 OTHER_ROOM = "######\n#G...#\n###..#\n#....#\n#....#\n######"
@@ -31,22 +35,27 @@ class Notebook:
         self.outcomes[seed] = outcome
 
 
-def begin(history, seeds=(0,), before=None, module=DqnModule):
+def begin(history, seeds=(0,), before=None):
+    module = resolve_name(AGENTS[history[-1].agent.kind])
     states = {seed: module.start(history, seed, before and before.outcomes[seed].state) for seed in seeds}
     return module(history, states, Notebook())
 
 
-def finish(agent):
-    while agent.remaining():
-        agent.training_step()
+class Stop(Callback):
+    def on_train_batch_end(self, trainer, agent, *_):
+        trainer.should_stop = not agent.remaining()
+
+
+def finish(agent, training_steps=None):
+    make_trainer("cpu", 1, Stop(), limit_train_batches=training_steps).fit(agent, itertools.count())
     return agent.journal
 
 
-def train(*phases, seeds=(0,), module=DqnModule):
+def train(*phases, seeds=(0,)):
     """The notebook of each phase."""
     notebooks = [None]
     for depth in range(1, len(phases) + 1):
-        notebooks.append(finish(begin(phases[:depth], seeds, notebooks[-1], module)))
+        notebooks.append(finish(begin(phases[:depth], seeds, notebooks[-1])))
     return notebooks[1:]
 
 
@@ -54,3 +63,32 @@ def assert_same(first, second):
     assert first.keys() == second.keys()
     for name in first:
         np.testing.assert_array_equal(first[name], second[name], name)
+
+
+SHORT_CORRIDOR = {"kind": "towers", "length": 20, "min_towers": 0, "max_towers": 2, "time_limit": 50}
+SMALL_ENCODER = [{"kind": "conv", "channels": 5, "kernel": 12, "stride": 8}, {"kind": "linear", "units": 10}]
+SMALL_A2C = {
+    "kind": "a2c",
+    "encoder": SMALL_ENCODER,
+    "core_size": 12,
+    "head_layers": [7],
+    "environments": 4,
+    "rollout": 32,
+}
+AIDS = {
+    "learning_rate": 1e-3,
+    "standardise": 0.1,
+    "gradient_clip": 0.5,
+    "rate_decay": 0.5,
+    "balance_weight": 0.3,
+    "entropy_weight": 0.01,
+    "initial": {"encoder_gain": 2.45, "forward_bias": 2, "memory_span": [1, 50]},
+}
+
+
+def towers_phase(env=None, agent=None, **schedule):
+    return Phase(
+        **{"name": "test", "steps": 512, **schedule},
+        env=SHORT_CORRIDOR | (env or {}),
+        agent=SMALL_A2C | (agent or {}),
+    )

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from math import prod, sqrt
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def initial_weights(
     """torch's default distribution: uniform within one over the root of the fan-in."""
     weights = {}
     for layer in layers:
-        bound = 1 / sqrt(layer.inputs * prod(layer.window))
+        bound = 1 / sqrt(layer.outputs if layer.kind == "gru" else layer.inputs * layer.taps)
         for name, shape in layer.parameter_shapes.items():
             weights[name] = random.uniform(-bound, bound, shape).astype(np.float32)
     return weights

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from neuro_repro.figures.chart import Chart
 from neuro_repro.figures.style import DASHES, MARKERS, colours
@@ -41,6 +41,8 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame
             axes.set_xticks(values, [f"{value:g}" for value in values])
         else:
             axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if values.max() >= 10_000:
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     _label(axes, chart)
     return handles
 

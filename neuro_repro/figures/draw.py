@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from neuro_repro.figures.chart import Chart, read_chart
 from neuro_repro.figures.curves import draw_dots, draw_lines
-from neuro_repro.figures.mazes import draw_map, draw_maze
+from neuro_repro.figures.mazes import draw_map, draw_maze, draw_view
 from neuro_repro.figures.style import PANEL_INCHES, RC, VERMILION
 from neuro_repro.files import replacing
 
@@ -21,6 +21,7 @@ KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
     "lines": (draw_lines, PANEL_INCHES, None),
     "dots": (draw_dots, PANEL_INCHES, None),
     "mazes": (draw_maze, (2.2, 2.2), None),
+    "views": (draw_view, (2.2, 2.2), None),
     "maps": (draw_map, (2.2, 2.2), "3d"),
 }
 # Without these the files would name the library's version and the time.

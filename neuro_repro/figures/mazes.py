@@ -1,4 +1,4 @@
-"""Mazes seen from above, and as a network lays them out."""
+"""Mazes seen from above, from inside, and as a network lays them out."""
 
 from typing import Any
 
@@ -24,6 +24,18 @@ def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dic
     axes.set_aspect("equal")
     axes.set_axis_off()
     return {name: Patch(color=colour) for name, colour in CELLS.items() if name in set(panel["cell"])}
+
+
+def draw_view(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+    axes.imshow(
+        panel.pivot(index="row", columns="column", values="grey"),
+        cmap="gray",
+        vmin=0,
+        vmax=255,
+        interpolation="nearest",
+    )
+    axes.set_axis_off()
+    return {}
 
 
 def draw_map(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:

@@ -1,57 +1,98 @@
-"""Finds the distinct patches in a stack of images, so that each is computed once."""
+"""Finds the distinct patches in a stream of images, so that each is computed once."""
 
 import numpy as np
+import numpy.typing as npt
 
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import kernel
 
+GRIDS_AT_ONCE = 64
+ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes bits well.
 
-def empty_table(capacity: int) -> Array:
-    """A hash table for up to `capacity` distinct windows."""
-    return np.zeros(1 << (2 * capacity).bit_length(), np.int32)
+
+class Numbering:
+    """Gives each window of some grids of integers the number of its contents, in order of first sight."""
+
+    def __init__(
+        self, window: tuple[int, int], strides: tuple[int, int], dtype: npt.DTypeLike = np.int32
+    ) -> None:
+        self.window, self.strides, self.count = window, strides, 0
+        self._windows = np.empty((0, window[0] * window[1]), dtype)
+        self._table = np.zeros(1, np.int32)
+
+    @property
+    def windows(self) -> Array:
+        """The contents seen so far [count, height * width]."""
+        return self._windows[: self.count]
+
+    def clear(self) -> None:
+        self._table[:], self.count = 0, 0
+
+    def number(self, grids: Array) -> Array:
+        """From [images, rows, columns] to the numbers [images, windows down, windows across]."""
+        (height, width), (down, across) = self.window, self.strides
+        shape = len(grids), (grids.shape[1] - height) // down + 1, (grids.shape[2] - width) // across + 1
+        numbers = np.empty(shape, np.int32)
+        for first in range(0, len(grids), GRIDS_AT_ONCE):
+            part = slice(first, first + GRIDS_AT_ONCE)
+            if self.count + numbers[part].size >= len(self._windows):
+                self._grow(self.count + numbers[part].size)
+            self.count = _number(
+                grids[part],
+                height,
+                width,
+                down,
+                across,
+                self._table,
+                self._windows,
+                self.count,
+                numbers[part],
+            )
+        return numbers
+
+    def _grow(self, needed: int) -> None:
+        seen = self.windows.reshape(self.count, *self.window)
+        self._windows = np.empty((1 << needed.bit_length(), self._windows.shape[1]), seen.dtype)
+        self._table = np.zeros(2 * len(self._windows), np.int32)
+        _number(
+            seen, *self.window, 1, 1, self._table, self._windows, 0, np.empty((len(seen), 1, 1), np.int32)
+        )
 
 
 @kernel
-def number_windows(
-    grids: Array, height: int, width: int, stride: int, table: Array, windows: Array, count: int, out: Array
+def _number(
+    grids: Array,
+    height: int,
+    width: int,
+    down: int,
+    across: int,
+    table: Array,
+    windows: Array,
+    count: int,
+    out: Array,
 ) -> int:
-    """Gives each window of `grids` [images, rows, columns] of integers the number of its contents.
-
-    `windows[:count]` holds the contents seen so far and `table` their hashes, so that calls can
-    follow one another. New contents are appended. Fills `out` and returns the new count.
-    """
-    mask = np.uint64(len(table) - 1)
+    """`table` is a hash table of the numbers, plus one. The row after the last window holds the candidate."""
+    mask, taps = np.uint64(len(table) - 1), np.uint64(height * width)
+    cells, seen = grids.reshape(-1), windows.reshape(-1)
+    offsets = (np.arange(height).reshape(-1, 1) * grids.shape[2] + np.arange(width)).ravel().astype(np.uint64)
     for image in range(out.shape[0]):
         for row in range(out.shape[1]):
             for column in range(out.shape[2]):
-                code = np.uint64(0)
-                for y in range(height):
-                    for x in range(width):
-                        value = grids[image, row * stride + y, column * stride + x]
-                        windows[count, y * width + x] = value
-                        code = (code + np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
-                slot = (code >> np.uint64(32)) & mask
-                while table[slot] and not _same(windows, table[slot] - 1, count):
+                corner = np.uint64((image * grids.shape[1] + row * down) * grids.shape[2] + column * across)
+                candidate, code = np.uint64(count) * taps, np.uint64(0)
+                for tap in range(taps):
+                    value = seen[candidate + tap] = cells[corner + offsets[tap]]
+                    code = (code << np.uint64(7) | code >> np.uint64(57)) + np.uint64(value) * ODD
+                slot = ((code ^ code >> np.uint64(32)) * ODD >> np.uint64(32)) & mask
+                while table[slot]:
+                    other, tap = np.uint64(table[slot] - 1) * taps, np.uint64(0)
+                    while tap < taps and seen[other + tap] == seen[candidate + tap]:
+                        tap += np.uint64(1)
+                    if tap == taps:
+                        break
                     slot = (slot + np.uint64(1)) & mask
                 if not table[slot]:
                     count += 1
                     table[slot] = count
                 out[image, row, column] = table[slot] - 1
     return count
-
-
-@kernel
-def _same(windows: Array, first: int, second: int) -> bool:
-    same = True
-    for tap in range(windows.shape[1]):
-        same &= windows[first, tap] == windows[second, tap]
-    return same
-
-
-def distinct_windows(grids: Array, height: int, width: int, stride: int) -> tuple[Array, Array]:
-    """Returns the distinct windows [n, height * width], and grids of their numbers."""
-    images, rows, columns = grids.shape
-    out = np.empty((images, (rows - height) // stride + 1, (columns - width) // stride + 1), np.int32)
-    windows = np.empty((out.size + 1, height * width), np.int32)
-    count = number_windows(grids, height, width, stride, empty_table(out.size), windows, 0, out)
-    return windows[:count].copy(), out

@@ -42,7 +42,7 @@ def dense_forward(x: Array, weights: Array, y: Array) -> None:
 
 
 @kernel
-def _input_gradient(weights: Array, dy: Array, dx: Array, scratch: Array) -> None:
+def input_gradient(weights: Array, dy: Array, dx: Array, scratch: Array) -> None:
     transposed = view(scratch, 0, weights.shape[1], weights.shape[0])
     transpose(weights, transposed)
     multiply(dy, transposed, dx, False)
@@ -52,7 +52,7 @@ def _input_gradient(weights: Array, dy: Array, dx: Array, scratch: Array) -> Non
 def dense_backward(x: Array, weights: Array, dy: Array, dweights: Array, dx: Array, scratch: Array) -> None:
     multiply(x.T, dy, dweights[:-1], False)
     sum_rows(dy, dweights[-1:])
-    _input_gradient(weights[:-1], dy, dx, scratch)
+    input_gradient(weights[:-1], dy, dx, scratch)
 
 
 @kernel
@@ -118,7 +118,7 @@ def patch_backward(
         top, bottom = tap * width, (tap + 1) * width
         multiply(inputs[first:end].T, dproducts[first:end], dweights[top:bottom], False)
         if len(dx):  # This tap's inputs are spent, so their gradients take their place.
-            _input_gradient(weights[top:bottom], dproducts[first:end], inputs[first:end], rest)
+            input_gradient(weights[top:bottom], dproducts[first:end], inputs[first:end], rest)
     if len(dx):
         clear(dx)
         scatter_rows(inputs, pair_rows, dx)

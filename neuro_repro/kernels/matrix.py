@@ -126,9 +126,9 @@ def gather_rows(source: Array, rows: Array, target: Array) -> None:
 @kernel
 def scatter_rows(source: Array, rows: Array, target: Array) -> None:
     """target[rows[i]] += source[i]. The rows of `source` may have any length."""
-    for j in range(0, source.shape[1], LANES):
-        for i in range(source.shape[0]):
-            row = rows[i]
+    for i in range(source.shape[0]):
+        row = rows[i]
+        for j in range(0, source.shape[1], LANES):
             store(target, row, j, add(load(target, row, j), load_within(source, i, j)))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuro_repro.kernels.distinct import distinct_windows
+from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.layout import DENSE, KIND, POOL, Layout
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import LANES
@@ -32,8 +32,8 @@ def make_plan(images: Array, layout: Layout) -> Plan:
     for layer, kind in zip(layout.layers, layout.table[:, KIND], strict=True):
         lists = (nothing, nothing, nothing, nothing)
         if kind != DENSE:
-            windows, grids = distinct_windows(grids, *layer.window, layer.stride)
-            rows = len(windows)
+            numbering = Numbering(layer.window, (layer.stride, layer.stride))
+            grids, windows, rows = numbering.number(grids), numbering.windows, numbering.count
             lists = (nothing, windows.ravel(), nothing, nothing) if kind == POOL else _pairs(windows)
         bounds = used + np.cumsum([0, *map(len, lists)])
         sections.append([rows, *bounds])

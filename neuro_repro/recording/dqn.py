@@ -9,10 +9,16 @@ from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.envs.grid import grid_task
 from neuro_repro.envs.tabular import TabularEnv, Task
 from neuro_repro.recording.format import Recording
+from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.grid import Grid
 from neuro_repro.streams import stream
 from neuro_repro.training.checkpoint import Checkpoint
 
 IMAGES_AT_ONCE = 128
+
+
+def _task(checkpoint: Checkpoint) -> Task:
+    return grid_task(checkpoint.phase.parts(Dqn, Grid)[1], checkpoint.seed)
 
 
 @torch.no_grad()
@@ -27,16 +33,16 @@ def _activity(checkpoint: Checkpoint, task: Task, layer: str) -> Any:
 
 def record(checkpoint: Checkpoint, layer: str) -> Recording:
     """One row for each state. They form no sequence, so each is a trial of its own."""
-    task = grid_task(checkpoint.phase.env, checkpoint.seed)
+    task = _task(checkpoint)
     return Recording(_activity(checkpoint, task, layer), np.arange(len(task.images)), task.variables)
 
 
-def evaluate(checkpoint: Checkpoint, episodes: int, seed: int) -> list[dict[str, Any]]:
-    task = grid_task(checkpoint.phase.env, checkpoint.seed)
+def evaluate(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
+    task = _task(checkpoint)
     policy = _activity(checkpoint, task, "value.output").argmax(1)
     env, rows = TabularEnv(task), []
-    env.np_random = stream(seed, "evaluate")
-    for episode in range(episodes):
+    for episode in episodes:
+        env.np_random = stream(seed, f"test/trials/{episode}")
         env.reset()
         total, steps, terminated, truncated = 0.0, 0, False, False
         while not (terminated or truncated):

@@ -1,51 +1,83 @@
-"""What a phase will take in memory and time, from its settings alone."""
+"""What a phase will take in memory and time, from its settings alone. Times were fitted on one AMD Zen 3 core."""
 
+from dataclasses import dataclass
 from math import prod
 
+from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.towers import Towers
 
 # With Python and torch on top, a worker stays under 2 GB.
 MAX_BATCH_BYTES = 1_000_000_000
 MAX_CHECKPOINTS = 1000
 
 
-def _parameters(phase: Phase) -> int:
-    return sum(map(prod, phase.parameter_shapes.values()))
+@dataclass(frozen=True)
+class Cost:
+    memory: dict[str, int]  # of one run in bytes, by the setting that decides it
+    shared_seconds: float  # of a step, whatever the number of runs in the batch
+    run_seconds: float  # of a step, for each run
+    useful_batch: int
+
+    @property
+    def largest_batch(self) -> int:
+        return min(self.useful_batch, MAX_BATCH_BYTES // sum(self.memory.values()))
 
 
-def _encoder_numbers(phase: Phase) -> int:
-    """A bound on the activations and indices of the distinct patches, where images differ in one pixel."""
-    images, field, jump, total = len(phase.env.cells()), 1, 1, 0
+def cost(phase: Phase) -> Cost:
+    parameters = sum(map(prod, phase.parameter_shapes.values()))
+    return {"dqn": _dqn_cost, "a2c": _a2c_cost}[phase.agent.kind](phase, parameters)
+
+
+def _dqn_cost(phase: Phase, parameters: int) -> Cost:
+    agent, grid = phase.parts(Dqn, Grid)
+    # A bound on the activations and indices of the distinct patches, where images differ in one pixel.
+    images, field, jump, numbers = len(grid.cells()), 1, 1, 0
     for layer in phase.networks["encoder"]:
         field, jump = field + (max(layer.window) - 1) * jump, jump * layer.stride
         positions = prod(layer.positions)
         rows = positions + images * min(positions, (field // jump + 1) ** 2)
-        total += rows * (layer.outputs + 16 + (3 * layer.taps if layer.is_map else 0))
-    return total
-
-
-def run_bytes(phase: Phase) -> dict[str, int]:
-    """The memory of one run, by the setting that decides it."""
-    agent = phase.agent
+        numbers += rows * (layer.outputs + 16 + (3 * layer.taps if layer.is_map else 0))
     widest = max(layer.outputs for layers in phase.networks.values() for layer in layers if not layer.is_map)
-    return {
+    memory = {
         # Weights, gradients, two moments, and copies while they are saved or restacked.
-        "encoder": 4 * (10 * _parameters(phase) + 3 * _encoder_numbers(phase)),
-        "replay_size": 3 * 24 * agent.replay_size,
+        "encoder": 4 * (10 * parameters + 3 * numbers),
+        "replay_size": 3 * 16 * agent.replay_size,
         "batch_size": 4 * 40 * agent.batch_size * widest,
-        "episodes": 3 * 40 * phase.episodes,
+        "episodes": 3 * 40 * phase.length,
     }
+    encoder = 0 if "encoder" in phase.freeze else 1.6e-9 * parameters + 3e-10 * numbers
+    terms = 1 + len(agent.losses.active)
+    # Beyond 48 the runs crowd each other out of the CPU's cache.
+    return Cost(memory, 1.8e-4 * terms, encoder + 1.2e-7 * agent.batch_size * terms, useful_batch=48)
+
+
+def _a2c_cost(phase: Phase, parameters: int) -> Cost:
+    agent, _ = phase.parts(A2c, Towers)
+    encoder = phase.networks["encoder"]
+    maps = sum(prod(layer.positions) * layer.outputs for layer in encoder)
+    dense = sum(prod(layer.positions) * layer.taps * layer.inputs * layer.outputs for layer in encoder)
+    # About one patch in fifty is distinct; the buffers allow for twice that, and their gradients.
+    per_step = 4 * (maps // 12 + 24 * agent.core_size + 6 * sum(agent.head_layers)) + 2000
+    memory = {
+        "encoder": 4 * 12 * parameters,
+        "rollout": agent.stride * per_step,
+        "steps": 3 * 120 * phase.length // agent.stride,
+    }
+    return Cost(memory, 0, 1.5e-12 * dense + 3e-11 * parameters + 2e-4 / agent.environments, useful_batch=1)
 
 
 def check_size(phase: Phase) -> None:
-    parts = run_bytes(phase)
-    if sum(parts.values()) > MAX_BATCH_BYTES:
-        largest = max(parts, key=lambda key: parts[key])
+    memory = cost(phase).memory
+    if sum(memory.values()) > MAX_BATCH_BYTES:
+        largest = max(memory, key=lambda key: memory[key])
         raise Mistake(
-            f"one run would need about {sum(parts.values()) / 1e9:.1f} GB of memory; the limit is "
-            f"{MAX_BATCH_BYTES / 1e9:.0f} GB. Most goes to `{largest}`: reduce it, or shrink the map",
-            "agent",
+            f"one run would need about {sum(memory.values()) / 1e9:.1f} GB of memory; the limit is "
+            f"{MAX_BATCH_BYTES / 1e9:.0f} GB. Most goes to `{largest}`: make it smaller",
+            *(() if largest == phase.agent.unit else ("agent",)),
             largest,
         )
     if len(phase.checkpoints) > MAX_CHECKPOINTS:
@@ -54,11 +86,3 @@ def check_size(phase: Phase) -> None:
             "Raise `checkpoint_every`",
             "checkpoint_every",
         )
-
-
-def step_seconds(phase: Phase, runs: int) -> float:
-    """The time of one step of a batch of runs, fitted on one AMD Zen 3 core."""
-    learns = "encoder" not in phase.freeze
-    encoder = (2.2e-9 * _parameters(phase) + 4e-10 * _encoder_numbers(phase)) if learns else 0
-    losses = len(phase.agent.losses.active)
-    return 2e-4 * (1 + losses) + runs * (encoder + 1.2e-7 * phase.agent.batch_size * (1 + losses))

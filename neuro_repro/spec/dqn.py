@@ -1,7 +1,7 @@
 """Settings of the double DQN with predictive auxiliary losses."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
@@ -48,6 +48,11 @@ class Losses(Settings):
 class Dqn(Settings):
     """Fang & Stachenfeld's agent. Sizes and rates default to theirs, the handling of endings to the textbook's."""
 
+    unit: ClassVar[str] = "episodes"
+    tasks: ClassVar[tuple[str, ...]] = ("grid",)
+    memories: ClassVar[tuple[str, ...]] = ("optimiser", "replay")
+    ranks: ClassVar[int] = 1
+
     kind: Literal["dqn"] = "dqn"
     """The kind of agent."""
     encoder: tuple[EncoderLayer, ...] = Field(
@@ -91,6 +96,10 @@ class Dqn(Settings):
         if not self.losses.active:
             raise ValueError("every loss is off; give one a weight above 0")
         return self
+
+    def checkpoints(self, episodes: int, every: int | None) -> list[int]:
+        """Numbered by the episode that has just ended."""
+        return [*(range(0, episodes - 1, every) if every else ()), episodes - 1]
 
     def networks(self, image: tuple[int, int], actions: int) -> dict[str, list[Layer]]:
         *hidden, last = size_encoder([*self.encoder, Linear(units=self.latent_size)], image)

@@ -63,6 +63,11 @@ class Experiment:
     def seeds(self) -> range:
         return range(self.spec.seeds)
 
+    @property
+    def unit(self) -> str:
+        """What all of its phases are measured in."""
+        return self.variants[0].phases[0].agent.unit
+
     @cached_property
     def analyses(self) -> tuple[AnyAnalysis, ...]:
         return self.spec.analyses or (LearningCurve(),)

@@ -65,13 +65,16 @@ class Layer:
 
     @property
     def is_map(self) -> bool:
-        return self.kind != "linear"
+        return self.kind in ("conv", "pool")
 
     @property
     def parameter_shapes(self) -> dict[str, tuple[int, ...]]:
         """As torch.nn has them."""
         if self.kind == "pool":
             return {}
+        if self.kind == "gru":
+            shapes = {"weight_ih": (self.inputs,), "weight_hh": (self.outputs,), "bias_ih": (), "bias_hh": ()}
+            return {f"{self.name}.{name}": (3 * self.outputs, *shape) for name, shape in shapes.items()}
         fan_in = (self.inputs, *self.window) if self.is_map else (self.inputs * self.taps,)
         return {f"{self.name}.weight": (self.outputs, *fan_in), f"{self.name}.bias": (self.outputs,)}
 

@@ -14,7 +14,8 @@ from neuro_repro.spec.models import Spec
 from neuro_repro.spec.references import check_distinct, check_references
 
 SCALES = ("smoke", "standard", "paper")
-SMOKE_SEEDS, SMOKE_EPISODES = 2, 4
+SMOKE_SEEDS = 2
+SMOKE_LENGTHS = {"episodes": 4, "steps": 20_480}
 
 
 def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[str] = ()) -> Experiment:
@@ -50,7 +51,9 @@ def _shrunk(document: Mapping, top: Place) -> Mapping:
     spec, place = validated(Spec, document, top), Place(f"{top.source}, --scale smoke")
     changes: dict[str, object] = {"seeds": min(spec.seeds, SMOKE_SEEDS)}
     for index, phase in enumerate(spec.phases):
-        changes[f"phases.{index}.episodes"] = min(phase.episodes, SMOKE_EPISODES)
+        for unit, most in SMOKE_LENGTHS.items():
+            if length := getattr(phase, unit):
+                changes[f"phases.{index}.{unit}"] = min(length, most)
     for index, analysis in enumerate(spec.analyses):
         if isinstance(getattr(analysis, "at", None), tuple):
             changes[f"analyses.{index}.at"] = "last"

@@ -1,17 +1,19 @@
 """One phase of a run, with all of its settings resolved, and the checks between phases."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
+from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Count, Mistake, Name, Settings
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.layers import Layer
+from neuro_repro.spec.towers import Towers
 
-Agent = Annotated[Dqn, Field(discriminator="kind")]
-Env = Annotated[Grid, Field(discriminator="kind")]
-Network = Literal["encoder", "value", "prediction"]
+Network = Literal["encoder", "value", "prediction", "core", "actor", "critic"]
+AgentKind = TypeVar("AgentKind")
+EnvKind = TypeVar("EnvKind")
 
 
 class Schedule(Settings):
@@ -19,34 +21,61 @@ class Schedule(Settings):
 
     name: Name
     """The phase's name in tables and figures."""
-    episodes: Annotated[Count, Field(le=1_000_000)]
-    """Training episodes. They are numbered from 0."""
+    episodes: Annotated[Count, Field(le=1_000_000)] | None = None
+    """How long a DQN trains. Episodes are numbered from 0."""
+    steps: Annotated[Count, Field(le=10_000_000_000)] | None = None
+    """How long an A2C trains, over all its environments. Rounded up to whole updates."""
     freeze: tuple[Network, ...] = ()
     """Networks that do not learn in this phase."""
-    reset: tuple[Network | Literal["optimiser", "replay"], ...] = ()
+    reset: tuple[Literal[Network, "optimiser", "replay"], ...] = ()
     """What starts afresh in this phase."""
     keep: tuple[Literal["replay"], ...] = ()
     """The replay is emptied when the environment changes, unless it is named here."""
-    checkpoint_every: Count | None = 50
-    """The weights are saved after every episode whose number is a multiple of this, and after the last."""
+    checkpoint_every: Count | None = None
+    """Episodes or steps between saved weights. Without it, they are saved at the end only."""
 
 
 class Phase(Schedule):
-    agent: Agent
+    agent: Annotated[Dqn | A2c, Field(discriminator="kind")]
     """The agent and how it learns."""
-    env: Env
+    env: Annotated[Grid | Towers, Field(discriminator="kind")]
     """The task."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Phase":
+        agent = self.agent
+        if self.env.kind not in agent.tasks:
+            raise Mistake(
+                f"a {agent.kind} agent cannot learn `{self.env.kind}`; use {' or '.join(agent.tasks)}",
+                "env",
+                "kind",
+            )
+        for unit in ("episodes", "steps"):
+            if unit != agent.unit and getattr(self, unit):
+                raise Mistake(
+                    f"a {agent.kind} agent's phase is measured in `{agent.unit}`; write that instead", unit
+                )
+        if not getattr(self, agent.unit):
+            raise Mistake(f"`{agent.unit}` is missing; add it to say how long the phase lasts")
+        try:
+            parts = [*self.networks, *agent.memories]
+        except ValueError as error:
+            own = "encoder" in agent.model_fields_set
+            raise Mistake(str(error), *(("agent", "encoder") if own else ("env", "map"))) from None
+        for key in ("freeze", "reset", "keep"):
+            for part in getattr(self, key):
+                if part not in parts:
+                    raise Mistake(
+                        f"a {agent.kind} agent has no `{part}`. Choose from: {', '.join(parts)}", key
+                    )
         if both := set(self.keep) & set(self.reset):
             raise Mistake(f"`{both.pop()}` is both kept and reset; choose one", "keep")
-        try:
-            self.agent.networks(self.env.image_shape, self.env.actions)
-        except ValueError as error:
-            own = "encoder" in self.agent.model_fields_set
-            raise Mistake(str(error), *(("agent", "encoder") if own else ("env", "map"))) from None
         return self
+
+    @property
+    def length(self) -> int:
+        """In the agent's unit."""
+        return getattr(self, self.agent.unit)
 
     @property
     def networks(self) -> dict[str, list[Layer]]:
@@ -63,14 +92,23 @@ class Phase(Schedule):
 
     @property
     def checkpoints(self) -> list[int]:
-        """The episodes after which the weights are saved."""
-        last = self.episodes - 1
-        return [*(range(0, last, self.checkpoint_every) if self.checkpoint_every else ()), last]
+        """The episodes, or numbers of steps, after which the weights are saved."""
+        return self.agent.checkpoints(self.length, self.checkpoint_every)
+
+    def parts(self, agent: type[AgentKind], env: type[EnvKind]) -> tuple[AgentKind, EnvKind]:
+        """The agent and the environment, for code that serves one kind of each."""
+        if not (isinstance(self.agent, agent) and isinstance(self.env, env)):
+            raise TypeError(
+                f"expected {agent.__name__} on {env.__name__}, not {self.agent.kind} on {self.env.kind}"
+            )
+        return self.agent, self.env
 
     def keeps_replay_of(self, previous: "Phase") -> bool:
         return "replay" in self.keep or (self.env == previous.env and "replay" not in self.reset)
 
     def check_follows(self, previous: "Phase") -> None:
+        if self.agent.kind != previous.agent.kind:
+            raise Mistake(f"a run keeps one kind of agent; write `{previous.agent.kind}`", "agent", "kind")
         before, now = ("x".join(map(str, phase.env.image_shape)) for phase in (previous, self))
         resized = before != now
         for name, layers in self.networks.items():

@@ -22,6 +22,8 @@ def check_distinct(names: Sequence[tuple[str, Path]]) -> None:
 
 def check_references(experiment: Experiment) -> None:
     spec = experiment.spec
+    if len({variant.phases[0].agent.kind for variant in experiment.variants}) > 1:
+        raise Mistake("a spec holds one kind of agent; give each kind a spec of its own", "conditions")
     labels = [(analysis.label, ("analyses", index)) for index, analysis in enumerate(spec.analyses)]
     check_distinct([(TASK_FIGURE, ()), *labels])
     for index, analysis in enumerate(spec.analyses):
@@ -42,6 +44,10 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
     _require(analysis.phase, (phase.name for phase in phases), "phase", *path, "phase")
     for phase in analysis.phases_of(phases):
         if isinstance(analysis, LayerAnalysis):
+            if phase.env.kind != "grid":
+                raise Mistake(
+                    f"`{analysis.kind}` needs a grid maze, not `{phase.env.kind}`; remove it", *path, "kind"
+                )
             layers = [
                 f"{name}.{layer.name}" for name in ("encoder", "value") for layer in phase.networks[name]
             ]
@@ -50,7 +56,7 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
                 if episode not in phase.checkpoints:
                     raise Mistake(
                         f"phase `{phase.name}` saves no checkpoint after episode {episode}; its last is "
-                        f"{phase.checkpoints[-1]}. Choose a multiple of its `checkpoint_every`, or `last`",
+                        f"{phase.checkpoints[-1]}. Give it a `checkpoint_every` that divides this, or write `last`",
                         *path,
                         "at",
                     )

@@ -1,6 +1,6 @@
 """Settings of the accumulating-towers task. Distances are in centimetres."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -47,6 +47,9 @@ class Rewards(Settings):
 class Towers(Settings):
     """Walk down a corridor, then turn to the side on which more towers appeared."""
 
+    actions: ClassVar[int] = 3
+    image_shape: ClassVar[tuple[int, int]] = (60, 60)
+
     kind: Literal["towers"] = "towers"
     """Selects this task."""
 
@@ -76,6 +79,12 @@ class Towers(Settings):
 
     rewards: Rewards = Rewards()
     """What the agent is paid."""
+
+    @property
+    def drawing(self) -> str:
+        return (
+            f"A corridor of {self.length} cm with {self.min_towers} to {self.max_towers} towers on each side."
+        )
 
     @model_validator(mode="after")
     def _counts_can_differ(self) -> Self:

@@ -6,9 +6,11 @@ from typing import Any
 
 from neuro_repro.spec.analyses import LayerAnalysis
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.outputs import checkpoint_name, claim, recording_name, write_rows
+from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, recording_name, write_rows
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
+
+EPISODES_IN_A_JOB = 250
 
 
 def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
@@ -38,10 +40,20 @@ def record_file(source: Path, layer: str, target: Path) -> None:
     _recorder(checkpoint).record(checkpoint, layer).save(target)
 
 
-def evaluate_file(source: Path, episodes: int, seed: int, out: Path) -> float:
+def evaluate_stage(source: Path, episodes: int, seed: int, out: Path, pool: Workers) -> float:
     """Writes episodes.csv and returns the share of successes."""
-    checkpoint = Checkpoint.load(source)
+    check_free(out, "evaluate", ["episodes.csv"])
+    shares = [
+        range(first, min(first + EPISODES_IN_A_JOB, episodes))
+        for first in range(0, episodes, EPISODES_IN_A_JOB)
+    ]
+    parts = pool.map(f"{__name__}:evaluate_file", [(source, share, seed) for share in shares])
+    rows = [row for part in parts for row in part]
     claim(out, "evaluate", ["episodes.csv"])
-    rows = _recorder(checkpoint).evaluate(checkpoint, episodes, seed)
     write_rows(out / "episodes.csv", list(rows[0]), rows)
     return sum(row["success"] for row in rows) / episodes
+
+
+def evaluate_file(source: Path, episodes: range, seed: int) -> list[dict[str, Any]]:
+    checkpoint = Checkpoint.load(source)
+    return _recorder(checkpoint).evaluate(checkpoint, episodes, seed)

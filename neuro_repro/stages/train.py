@@ -12,7 +12,7 @@ from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
 from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, write_rows
 from neuro_repro.training.checkpoint import Checkpoint
-from neuro_repro.training.store import Entry
+from neuro_repro.training.store import Entry, Store
 from neuro_repro.training.train import train
 from neuro_repro.workers import Workers
 
@@ -20,7 +20,7 @@ RUN = ("condition", "seed", "phase")
 TABLES = ("scores.csv", "log.csv", "runs.csv", "diverged.csv")
 
 
-def train_stage(experiment: Experiment, out: Path, store: Path, pool: Workers) -> None:
+def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) -> None:
     phases = list(_phases(experiment, store))
     copies = {
         checkpoint_name(variant, seed, phase, number): entry.checkpoint(number)
@@ -40,10 +40,10 @@ def train_stage(experiment: Experiment, out: Path, store: Path, pool: Workers) -
     _write_tables(phases, out, list(experiment.spec.sweep))
 
 
-def _phases(experiment: Experiment, store: Path) -> Iterator[tuple[Variant, int, Phase, Entry]]:
+def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int, Phase, Entry]]:
     for variant in experiment.variants:
         depths = range(1, len(variant.phases) + 1)
-        entries = [Entry.of_seeds(store, variant.phases[:depth], experiment.seeds) for depth in depths]
+        entries = [store.entries(variant.phases[:depth], experiment.seeds) for depth in depths]
         for seed in experiment.seeds:
             for phase, by_seed in zip(variant.phases, entries, strict=True):
                 yield variant, seed, phase, by_seed[seed]
@@ -66,10 +66,17 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
     def log_rows() -> Iterator[dict[str, Any]]:
         for run, (*_, entry) in zip(runs, phases, strict=True):
             log, _ = entry.log()
-            for values in zip(*(column.astype(str).tolist() for column in log.values()), strict=True):
+            for values in zip(
+                *(np.where(np.isnan(column), "", column.astype(str)).tolist() for column in log.values()),
+                strict=True,
+            ):
                 yield run | dict(zip(log, values, strict=True))
 
-    write_rows(out / "scores.csv", [*RUN, "episode", "step", "score", *swept], log_rows())
-    write_rows(out / "log.csv", [*RUN, *(name for name in logged if name != "score"), *swept], log_rows())
+    write_rows(
+        out / "scores.csv",
+        [*RUN, "episode", "step", "score", *swept],
+        (row for row in log_rows() if row["score"]),
+    )
+    write_rows(out / "log.csv", [*RUN, *logged, *swept], log_rows())
     write_rows(out / "runs.csv", [*RUN, "updates", "env_steps", "weights_sha256", *swept], runs)
     write_rows(out / "diverged.csv", [*RUN, *swept], (run for run in runs if not run["finite"]))

@@ -11,7 +11,7 @@ from neuro_repro.spec.load import load_experiment
 from neuro_repro.stages.outputs import read_rows
 from neuro_repro.stages.publish import PUBLISHED
 from neuro_repro.training.checkpoint import Checkpoint
-from neuro_repro.training.store import Entry
+from neuro_repro.training.store import Store
 from neuro_repro.workers import Workers
 
 # No stage writes this list: a stage that reran to other bytes would otherwise still pass.
@@ -79,12 +79,12 @@ def wrong_runs(pool: Workers) -> Iterator[str]:
     with TemporaryDirectory() as store:
         for depth in range(1, max((len(run[1]) for run in runs), default=0) + 1):
             jobs = [
-                (Path(store, str(i)), h[:depth], [seed])
+                (Store(Path(store, str(i))), h[:depth], [seed])
                 for i, (_, h, seed, _) in enumerate(runs)
                 if len(h) >= depth
             ]
             pool.map("neuro_repro.training.fit:fit", jobs, lambda _: None)
         for index, (label, history, seed, row) in enumerate(runs):
-            entry = Entry.of_seeds(Path(store, str(index)), history, [seed])[seed]
+            entry = Store(Path(store, str(index))).entries(history, [seed])[seed]
             if Checkpoint.load(entry.checkpoint(history[-1].checkpoints[-1])).sha256 != row["weights_sha256"]:
                 yield f"{label} trains to other weights"

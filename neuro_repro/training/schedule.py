@@ -3,16 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from pathlib import Path
 
 from neuro_repro.envs.grid import grid_task
-from neuro_repro.spec.cost import MAX_BATCH_BYTES, run_bytes, step_seconds
+from neuro_repro.spec.cost import Cost, cost
 from neuro_repro.spec.experiment import Variant
-from neuro_repro.spec.phase import History
-from neuro_repro.training.store import Entry, history_digest
-
-# Beyond this the runs crowd each other out of the CPU's cache, and a batch gains nothing more.
-MAX_BATCH = 48
+from neuro_repro.spec.phase import History, Phase
+from neuro_repro.training.store import Store, history_digest
 
 
 @dataclass(frozen=True)
@@ -20,28 +16,28 @@ class Batch:
     history: History
     seeds: list[int]
     steps: float  # expected, for one seed
+    cost: Cost
 
     @property
     def seconds(self) -> float:
-        return self.steps * step_seconds(self.history[-1], len(self.seeds))
+        return self.steps * (self.cost.shared_seconds + len(self.seeds) * self.cost.run_seconds)
 
 
 def waves(
-    variants: Sequence[Variant], seeds: Sequence[int], jobs: int, store: Path | None
+    variants: Sequence[Variant], seeds: Sequence[int], jobs: int, store: Store | None
 ) -> Iterator[list[Batch]]:
     """One list of batches for each phase, longest first. Identical phases are trained once."""
     for depth in range(1, len(variants[0].phases) + 1):
         groups = []
         for history in {history_digest(v.phases[:depth]): v.phases[:depth] for v in variants}.values():
-            entries = Entry.of_seeds(store, history, seeds) if store else {}
+            entries = store.entries(history, seeds) if store else {}
             if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
-                phase = history[-1]
-                groups.append(
-                    Batch(
-                        history, unfinished, phase.episodes * grid_task(phase.env, 0).random_episode_length()
-                    )
-                )
+                groups.append(Batch(history, unfinished, _expected_steps(history[-1]), cost(history[-1])))
         yield _divided(groups, jobs)
+
+
+def _expected_steps(phase: Phase) -> float:
+    return phase.length * (grid_task(phase.env, 0).random_episode_length() if phase.env.kind == "grid" else 1)
 
 
 def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:
@@ -60,8 +56,7 @@ def _divided(groups: list[Batch], jobs: int) -> list[Batch]:
         ]
         return sorted(split, key=lambda batch: -batch.seconds)
 
-    fitting = [min(MAX_BATCH, MAX_BATCH_BYTES // sum(run_bytes(g.history[-1]).values())) for g in groups]
-    parts = [ceil(len(group.seeds) / size) for group, size in zip(groups, fitting, strict=True)]
+    parts = [ceil(len(group.seeds) / group.cost.largest_batch) for group in groups]
     best = batches()
     for _ in range(jobs):
         divisible = [i for i, group in enumerate(groups) if parts[i] < len(group.seeds)]

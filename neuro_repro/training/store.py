@@ -14,21 +14,11 @@ from neuro_repro.files import Arrays, read_arrays, write_arrays
 from neuro_repro.spec.phase import History
 
 
-def history_digest(history: History) -> str:
-    settings = [phase.model_dump(mode="json", exclude={"name"}) for phase in history]
-    return hashlib.sha256(json.dumps([training_fingerprint(), settings]).encode()).hexdigest()[:32]
-
-
 @dataclass(frozen=True)
 class Entry:
     """One phase of one run: its checkpoints so far, and its latest state, which at the end has a log."""
 
     folder: Path
-
-    @classmethod
-    def of_seeds(cls, store: Path, history: History, seeds: Iterable[int]) -> dict[int, "Entry"]:
-        digest = history_digest(history)
-        return {seed: cls(store / digest / str(seed)) for seed in seeds}
 
     @property
     def _state(self) -> Path:
@@ -63,3 +53,18 @@ class Entry:
         """The log's columns, and the totals saved with them."""
         columns, about = read_arrays(self._state, "log/")
         return {name: columns[name] for name in about["columns"]}, about
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    device: str = "cpu"
+
+    def entries(self, history: History, seeds: Iterable[int]) -> dict[int, Entry]:
+        digest = history_digest(history)
+        return {seed: Entry(self.folder / f"{self.device}-{digest}" / str(seed)) for seed in seeds}
+
+
+def history_digest(history: History) -> str:
+    settings = [phase.model_dump(mode="json", exclude={"name"}) for phase in history]
+    return hashlib.sha256(json.dumps([training_fingerprint(), settings]).encode()).hexdigest()[:32]

@@ -1,17 +1,17 @@
 """Brings the store up to date for some runs, with a progress bar."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
 from neuro_repro.spec.experiment import Variant
 from neuro_repro.training.schedule import waves
+from neuro_repro.training.store import Store
 from neuro_repro.workers import Workers
 
 
-def train(variants: Sequence[Variant], seeds: Sequence[int], store: Path, pool: Workers) -> None:
+def train(variants: Sequence[Variant], seeds: Sequence[int], store: Store, pool: Workers) -> None:
     plan = list(waves(variants, seeds, pool.jobs, store))
     batches = [batch for wave in plan for batch in wave]
     console = Console(stderr=True)

@@ -12,7 +12,7 @@ from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.state import layouts
 from neuro_repro.envs.grid import OPEN_ARENA, grid_task
 from neuro_repro.kernels.adam import BETA1, adam_steps
-from neuro_repro.kernels.distinct import distinct_windows
+from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.matrix import multiply
 
 
@@ -128,7 +128,9 @@ def test_multiply_writes_its_rows_and_no_others(rows, inner, blocks, accumulate)
 @given(seed=st.integers(0, 99), side=st.integers(1, 3), stride=st.integers(1, 2))
 def test_distinct_windows_are_distinct_and_complete(seed, side, stride):
     grids = np.random.default_rng(seed).integers(0, 2, (3, 6, 5), np.int32)
-    windows, numbers = distinct_windows(grids, side, side, stride)
+    numbering = Numbering((side, side), (stride, stride))
+    numbers = np.concatenate([numbering.number(grid[None]) for grid in grids])
+    windows = numbering.windows
     expected = np.lib.stride_tricks.sliding_window_view(grids, (side, side), (1, 2))[:, ::stride, ::stride]
     np.testing.assert_array_equal(windows[numbers].reshape(expected.shape), expected)
     assert len(np.unique(windows, axis=0)) == len(windows)

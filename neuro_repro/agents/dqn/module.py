@@ -11,6 +11,8 @@ from neuro_repro.agents.dqn.state import layouts, start_state, task_with_remembe
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.matrix import add_means
 from neuro_repro.kernels.plan import Plan, make_plan
+from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import History
 
 # Lightning's cost for a step is about that of an update, so each of its steps makes many.
@@ -25,19 +27,19 @@ class DqnModule(Agent):
     def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
         super().__init__(history, states, journal)
         self.phase, self.journal = history[-1], journal
-        agent = self.phase.agent
+        agent, grid = self.phase.parts(Dqn, Grid)
         self.losses = agent.losses.active
         self.rules = Rules(
             epsilon=agent.epsilon,
             discount=agent.discount,
             batch_size=agent.batch_size,
-            time_limit=self.phase.env.time_limit,
+            time_limit=grid.time_limit,
             test_episodes=agent.test_episodes,
             target_every=agent.target_every,
             goal_leads_to_start=agent.at_goal == "bootstrap_from_start",
             adjacent=agent.sampling == "adjacent",
         )
-        self.is_checkpoint = np.isin(np.arange(self.phase.episodes), self.phase.checkpoints)
+        self.is_checkpoint = np.isin(np.arange(self.phase.length), self.phase.checkpoints)
         self.mazes: dict[int, tuple[Tables, Plan]] = {}
         for seed in states:
             task = task_with_remembered_states(history, seed)
@@ -109,7 +111,7 @@ class DqnModule(Agent):
         seed, runs = self.seeds[run], self.runs
         episodes, steps, updates = map(int, runs.counters[run, [EPISODE, STEPS, UPDATES]])
         self.journal.checkpoint(seed, episodes - 1, self.networks.weights_of(run))
-        if episodes == self.phase.episodes:
+        if episodes == self.phase.length:
             states = self.states()
             log = {"episode": np.arange(episodes), "step": runs.steps[run], "score": runs.scores[run]}
             log |= {f"{name}_loss": runs.losses[run, :, index] for index, name in enumerate(self.losses)}
@@ -122,6 +124,4 @@ class DqnModule(Agent):
         }
 
     def remaining(self) -> float:
-        return (
-            len(self.seeds) - self.runs.counters[:, EPISODE].sum() / self.phase.episodes if self.seeds else 0
-        )
+        return len(self.seeds) - self.runs.counters[:, EPISODE].sum() / self.phase.length if self.seeds else 0

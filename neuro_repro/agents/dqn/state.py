@@ -10,6 +10,8 @@ from neuro_repro.envs.grid import grid_task
 from neuro_repro.envs.tabular import Task
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.layout import Layout
+from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
 
@@ -25,12 +27,13 @@ def layouts(phase: Phase) -> dict[str, Layout]:
 def task_with_remembered_states(history: History, seed: int) -> Task:
     """The phase's task. A replay kept from other mazes still shows their states, which follow its own."""
     *earlier, phase = history
+    _, grid = phase.parts(Dqn, Grid)
     if not earlier or not phase.keeps_replay_of(earlier[-1]):
-        return grid_task(phase.env, seed)
+        return grid_task(grid, seed)
     before = task_with_remembered_states(tuple(earlier), seed)
     if phase.env == earlier[-1].env:
         return before
-    task = grid_task(phase.env, seed)
+    task = grid_task(grid, seed)
     tables = ("images", "successors", "rewards", "ends")
     return replace(
         task, **{name: np.concatenate([getattr(task, name), getattr(before, name)]) for name in tables}
@@ -39,6 +42,7 @@ def task_with_remembered_states(history: History, seed: int) -> Task:
 
 def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     phase, number = history[-1], len(history) - 1
+    agent, _ = phase.parts(Dqn, Grid)
     state: Arrays = {}
     for name, layout in layouts(phase).items():
         if previous is None or name in phase.reset:
@@ -56,17 +60,17 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         else:
             state |= {f"{name}.{part}": previous[f"{name}.{part}"] for part in OPTIMISER}
 
-    losses = len(phase.agent.losses.active)
+    losses = len(agent.losses.active)
     runs = Runs(
         counters=np.zeros(COUNTERS, np.int64),
         streams=np.array(
             [stream(seed, f"{number}/{name}").bit_generator.random_raw() for name in STREAMS], np.uint64
         ),
-        replay=np.zeros((phase.agent.replay_size, 4), np.int32),
+        replay=np.zeros((agent.replay_size, 4), np.int32),
         target_values=np.zeros(task_with_remembered_states(history, seed).rewards.shape, np.float32),
-        steps=np.zeros(phase.episodes, np.int64),
-        scores=np.zeros(phase.episodes),
-        losses=np.zeros((phase.episodes, losses), np.float32),
+        steps=np.zeros(phase.length, np.int64),
+        scores=np.zeros(phase.length),
+        losses=np.zeros((phase.length, losses), np.float32),
         loss_sums=np.zeros(losses),
     )
     if previous is not None and phase.keeps_replay_of(history[-2]):

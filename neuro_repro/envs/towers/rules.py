@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from neuro_repro.spec.towers import FIRST_TOWER, Towers
 
 FORWARD, TURN_LEFT, TURN_RIGHT = range(3)
-ACTIONS = 3
+ACTIONS = Towers.actions
 LEFT, RIGHT = range(2)
 
 HEADINGS = 48

@@ -11,9 +11,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from neuro_repro.envs.towers.rules import ARM_WIDTH, GOAL_DISTANCE, LEFT
-from neuro_repro.spec.towers import Camera
+from neuro_repro.spec.towers import Camera, Towers
 
-FRAME_SIZE = 60
+FRAME_SIZE = Towers.image_shape[0]
 
 SKY, STRIPE, WALL, FLOOR, TOWER = 24, 48, 80, 112, 255
 

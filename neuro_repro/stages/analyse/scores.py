@@ -1,4 +1,4 @@
-"""The analyses that need only scores.csv."""
+"""The analyses that need only the scores."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,21 +21,27 @@ def _curves(
 ) -> Iterator[tuple[Any, Any, Floats, Floats]]:
     """For each condition, sweep point and phase: its labels, a frame of its seeds, times, and scores."""
     keys = ["condition", *experiment.spec.sweep, "phase"]
+    # Unlike scores.csv, the log also has the updates in which no trial ended.
     table = pd.read_csv(
-        out / "scores.csv",
+        out / "log.csv",
+        usecols=[*keys, "seed", _axis(experiment), "score"],
         dtype=dict.fromkeys(keys, "category"),
         keep_default_na=False,
-        na_values={"score": ["nan"]},
+        na_values={"score": [""]},
     )
     groups = table.groupby(keys, observed=True)
     for variant in experiment.variants:
         for phase in analysis.phases_of(variant.phases):
             labels = identity(variant, phase)
             scores = groups.get_group(tuple(labels.values())).pivot(
-                index="seed", columns="episode", values="score"
+                index="seed", columns=_axis(experiment), values="score"
             )
             seeds = pd.DataFrame({**labels, "seed": scores.index, "checkpoint": phase.checkpoints[-1]})
             yield labels, seeds, scores.columns.to_numpy(), scores.to_numpy()
+
+
+def _axis(experiment: Experiment) -> str:
+    return experiment.unit.removesuffix("s")
 
 
 def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -> Findings:
@@ -43,7 +49,7 @@ def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -
     for labels, seeds, times, scores in _curves(analysis, experiment, out):
         windows.append(analysis.window or len(times) // 48 * 2 + 1)
         curves.append(
-            pd.DataFrame({**labels, "episode": times, **mean_interval(smoothed(scores, windows[-1]))})
+            pd.DataFrame({**labels, _axis(experiment): times, **mean_interval(smoothed(scores, windows[-1]))})
         )
         samples.append(seeds.assign(**curve_measures(scores, times, windows[-1], analysis.criterion)))
     table, columns = arranged(pd.concat(curves, ignore_index=True), list(experiment.spec.sweep))
@@ -52,8 +58,8 @@ def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -
     chart = Chart(
         kind="lines",
         title="Learning curves",
-        x="episode",
-        x_label="Episode",
+        x=_axis(experiment),
+        x_label=_axis(experiment).capitalize(),
         note=note,
         columns=columns,
         **SCORE,

@@ -1,0 +1,1 @@
+"""The advantage actor-critic with a GRU of Mochizuki-Freeman et al."""

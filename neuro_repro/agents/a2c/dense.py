@@ -1,0 +1,75 @@
+"""The agent as a plain torch module: for GPUs, for testing saved agents, and as the fast path's twin."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from neuro_repro.agents.dense import sequential
+from neuro_repro.files import Arrays
+from neuro_repro.kernels.matrix import Array
+from neuro_repro.spec.phase import Phase
+
+
+class DenseA2c(nn.Module):
+    def __init__(self, phase: Phase, weights: Arrays | None = None) -> None:
+        super().__init__()
+        networks = phase.networks
+        (gru,) = networks["core"]
+        self.encoder = sequential(networks["encoder"])
+        self.core = nn.ModuleDict({"gru": nn.GRUCell(gru.inputs, gru.outputs, device="meta")})
+        self.actor, self.critic = sequential(networks["actor"]), sequential(networks["critic"])
+        if weights:
+            self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, assign=True)
+
+    def forward(self, frames: Tensor, fresh: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """From uint8 frames [steps, batch, rows, columns] to logits, values, states and features.
+
+        `state` [batch, units] is the GRU's before the first step; it is zeroed wherever `fresh` [steps, batch].
+        """
+        images = frames.flatten(0, 1)[:, None].to(state.dtype) / 255
+        features = self.encoder(images.contiguous(memory_format=torch.channels_last)).unflatten(
+            0, fresh.shape
+        )
+        states = []
+        for feature, keep in zip(features, ~fresh[..., None], strict=True):
+            state = self.core["gru"](feature, state * keep)
+            states.append(state)
+        stacked = torch.cat(states)
+        outputs = self.actor(stacked), self.critic(stacked)[:, 0], stacked
+        logits, values, stacked = (output.unflatten(0, fresh.shape) for output in outputs)
+        return logits, values, stacked, features
+
+
+class DensePolicy:
+    """See `Policy`. It acts without gradients, then runs the whole rollout again with them."""
+
+    def __init__(self, phase: Phase) -> None:
+        self._network = DenseA2c(phase)
+
+    def begin(self, weights: Mapping[str, Tensor], state: Array) -> None:
+        self._weights = dict(weights)
+        self._first = self._state = torch.tensor(state).to(next(iter(weights.values())))
+        self._seen: list[tuple[Array, Array]] = []
+
+    def _run(self, frames: Array, fresh: Array, state: Tensor) -> tuple[Tensor, ...]:
+        inputs = (torch.from_numpy(array).to(state.device) for array in (frames, fresh))
+        return functional_call(self._network, self._weights, (*inputs, state))
+
+    @torch.no_grad()
+    def step(self, frames: Array, fresh: Array) -> Array:
+        self._seen.append((frames, fresh))
+        logits, _, (self._state,), _ = self._run(frames[None], fresh[None], self._state)
+        return logits[0].cpu().numpy()
+
+    @torch.no_grad()
+    def next_values(self, frames: Array, which: Array) -> Array:
+        fresh = np.zeros((1, len(frames)), bool)
+        return self._run(frames[None], fresh, self._state[torch.from_numpy(which)])[1][0].cpu().numpy()
+
+    def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        frames, fresh = map(np.stack, zip(*self._seen, strict=True))
+        logits, values, states, features = self._run(frames, fresh, self._first)
+        return logits, values, states.detach(), features.detach().mean((0, 1))

@@ -1,0 +1,32 @@
+"""The A2C's losses, on tensors [steps, environments, ...]."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from neuro_repro.envs.towers.rules import TURN_LEFT, TURN_RIGHT
+
+
+def policy_loss(logits: Tensor, actions: Tensor, advantages: Tensor) -> Tensor:
+    return -(logits.log_softmax(-1).gather(-1, actions[..., None])[..., 0] * advantages).mean()
+
+
+def value_loss(values: Tensor, advantages: Tensor) -> Tensor:
+    """The squared distance from the lambda-return, which has no gradient."""
+    return (values - (values.detach() + advantages)).square().mean()
+
+
+def entropy(logits: Tensor) -> Tensor:
+    return -(logits.softmax(-1) * logits.log_softmax(-1)).sum(-1).mean()
+
+
+def balance_loss(
+    logits: Tensor, in_arms: Tensor, over_ranks: Callable[[Tensor], Tensor] = lambda x: x
+) -> Tensor:
+    """The squared mean of P(right) - P(left) in the arms. `over_ranks` averages over DDP's ranks."""
+    chances = logits.softmax(-1)
+    own = ((chances[..., TURN_RIGHT] - chances[..., TURN_LEFT]) * in_arms).sum()
+    total, count = over_ranks(torch.stack([own.detach(), in_arms.sum().to(own)]))
+    # The value is that of all ranks. The gradient is this rank's part, which DDP then averages.
+    return ((total + (own - own.detach())) / count.clamp(min=1e-3)).square()

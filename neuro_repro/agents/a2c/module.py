@@ -1,0 +1,218 @@
+"""Advantage actor-critic (Mnih et al. 2016) with a GRU, on the accumulating-towers task."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+
+from neuro_repro.agents.a2c import losses
+from neuro_repro.agents.a2c.dense import DensePolicy
+from neuro_repro.agents.a2c.fast import FastPolicy
+from neuro_repro.agents.a2c.parameters import folded, start_state, track
+from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect
+from neuro_repro.agents.base import Agent, Journal, Outcome
+from neuro_repro.envs.towers.batch import TowersBatch
+from neuro_repro.files import Arrays
+from neuro_repro.spec.a2c import A2c
+from neuro_repro.spec.phase import History
+from neuro_repro.spec.towers import Towers
+from neuro_repro.streams import stream
+
+MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+LOG = (
+    "episode",
+    "step",
+    "score",
+    "reward",
+    "right_share",
+    "policy_loss",
+    "value_loss",
+    "entropy",
+    "balance_loss",
+)
+
+
+def _group(state: Arrays, name: str) -> Arrays:
+    return {key.removeprefix(f"{name}/"): array for key, array in state.items() if key.startswith(f"{name}/")}
+
+
+class A2cModule(Agent):
+    """Trains one seed. Under DDP each rank has its share of the environments, and all hold the same weights."""
+
+    start = staticmethod(start_state)
+
+    def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
+        super().__init__(history, states, journal)
+        ((self.seed, self.initial),) = states.items()
+        self.phase, self.number, self.journal = history[-1], len(history) - 1, journal
+        self.settings, self.task = self.phase.parts(A2c, Towers)
+        self.weights = {
+            name: nn.Parameter(
+                torch.tensor(self.initial[f"weights/{name}"]), name.split(".")[0] not in self.phase.freeze
+            )
+            for name in self.phase.parameter_shapes
+        }
+        self.registered = nn.ParameterList(self.weights.values())
+        self.updates = self.phase.checkpoints[-1] // self.settings.stride
+        self.rows: list[Any] = list(self.initial.get("log", ()))
+
+    def on_fit_start(self) -> None:
+        """Only now are the rank and the device known."""
+        settings, count = self.settings, self.settings.environments // self.settings.ranks
+        self.mine = slice(self.global_rank * count, (self.global_rank + 1) * count)
+        streams = [stream(self.seed, f"{self.number}/trials/{i}") for i in range(settings.environments)]
+        self.environments = TowersBatch(self.task, streams[self.mine])
+        self.state, self.fresh = np.zeros((count, settings.core_size), np.float32), np.ones(count, bool)
+        self.trial_rewards = np.zeros(count)
+        if saved := {name: array[self.mine] for name, array in _group(self.initial, "each").items()}:
+            self.state, self.fresh, self.trial_rewards = (
+                saved.pop(name).copy() for name in ("state", "fresh", "rewards")
+            )
+            self.environments.restore(saved)
+        self.inputs = {
+            name: torch.tensor(a, device=self.device) for name, a in _group(self.initial, "inputs").items()
+        }
+        self.policy: Policy = (
+            FastPolicy(self.phase, settings.rollout, count)
+            if self.device.type == "cpu"
+            else DensePolicy(self.phase)
+        )
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        groups = [
+            {
+                "params": [weight for name, weight in self.weights.items() if name.startswith(network)],
+                "factor": factor,
+            }
+            for network, factor in self.settings.rate_factors
+        ]
+        # Only the fused form gives the same bits on Intel and AMD.
+        self.adam = torch.optim.Adam(groups, betas=(0.9, self.settings.adam_beta2), fused=True)
+        for name in _group(self.initial, "step"):
+            weight = self.weights[name]
+            self.adam.state[weight] = {
+                key: torch.tensor(self.initial[f"{key}/{name}"], device=weight.device) for key in MOMENTS
+            }
+        return self.adam
+
+    def training_step(self, *_: object) -> None:
+        settings = self.settings
+        self.policy.begin(folded(self.phase, self.weights, self.inputs), self.state)
+        chances = stream(self.seed, f"{self.number}/actions/{len(self.rows)}").random(
+            (settings.rollout, settings.environments)
+        )
+        rollout = collect(self.policy, self.environments, self.fresh, chances[:, self.mine])
+        logits, values, states, mean_feature = self.policy.outputs()
+
+        estimates = advantages(rollout, values.detach().cpu().numpy(), settings.discount, settings.gae_lambda)
+        actions, in_arms, advantage = (
+            torch.from_numpy(a).to(self.device) for a in (rollout.actions, rollout.in_arms, estimates)
+        )
+        terms = torch.stack(
+            [
+                losses.policy_loss(logits, actions, advantage),
+                losses.value_loss(values, advantage),
+                losses.entropy(logits),
+                losses.balance_loss(logits, in_arms, self._over_ranks),
+            ]
+        )
+        if terms.requires_grad:
+            factors = terms.new_tensor(
+                [1, settings.value_weight, -settings.entropy_weight, settings.balance_weight]
+            )
+            self._descend((terms * factors).sum())
+        if settings.standardise:
+            self._track_inputs(states, mean_feature)
+        self.state, self.fresh = states[-1].cpu().numpy().copy(), rollout.ended[-1]
+        self._log(rollout, terms.detach())
+        self._save()
+
+    def _descend(self, loss: Tensor) -> None:
+        settings = self.settings
+        self.adam.zero_grad()
+        self.manual_backward(loss)
+        if settings.gradient_clip:
+            nn.utils.clip_grad_norm_(self.registered, settings.gradient_clip)
+        left = 1 - len(self.rows) / self.updates
+        rate = settings.learning_rate * (left / settings.rate_decay if left < settings.rate_decay else 1)
+        for group in self.adam.param_groups:
+            group["lr"] = rate * group["factor"]
+        self.adam.step()
+
+    def _over_ranks(self, tensor: Tensor) -> Tensor:
+        return self.trainer.strategy.reduce(tensor.clone(), reduce_op="mean")
+
+    def _track_inputs(self, states: Tensor, mean_feature: Tensor) -> None:
+        """The GRU's input is centred; its output, which varies little at first, is scaled too."""
+        mean = self._over_ranks(states.mean((0, 1)))
+        variance = self._over_ranks((states - mean).square_().mean((0, 1)))
+        statistics = {
+            "core": (self._over_ranks(mean_feature), None),
+            "actor": (mean, variance),
+            "critic": (mean, variance),
+        }
+        for name, moments in statistics.items():
+            if name not in self.phase.freeze:
+                track(self.inputs, name, self.settings.standardise, *moments)
+
+    def _log(self, rollout: Rollout, terms: Tensor) -> None:
+        """Score, reward and side are those of the trials that ended in this rollout."""
+        earned = 0.0
+        for rewards, ended in zip(rollout.rewards, rollout.ended, strict=True):
+            self.trial_rewards += rewards
+            earned += self.trial_rewards[ended].sum()
+            self.trial_rewards[ended] = 0
+        counts = [rollout.ended.sum(), rollout.successes.sum(), earned, (rollout.choices > 0).sum()]
+        trials, *sums = self._over_ranks(torch.tensor(counts, device=self.device)).tolist()
+        episodes = (self.rows[-1][0] if self.rows else 0) + round(trials * self.settings.ranks)
+        means = [total / trials if trials else np.nan for total in sums]
+        self.rows.append(
+            [episodes, (len(self.rows) + 1) * self.settings.stride, *means, *self._over_ranks(terms).tolist()]
+        )
+
+    def _save(self) -> None:
+        steps = len(self.rows) * self.settings.stride
+        if steps in self.phase.checkpoints:
+            plain = folded(self.phase, self.weights, self.inputs)
+            self.journal.checkpoint(
+                self.seed, steps, {name: _array(weight) for name, weight in plain.items()}
+            )
+        if not self.remaining():
+            kinds = [np.int64, np.int64, *[np.float32] * (len(LOG) - 2)]
+            log = {
+                name: column.astype(kind)
+                for name, column, kind in zip(LOG, np.array(self.rows).T, kinds, strict=True)
+            }
+            self.journal.finish(self.seed, Outcome(self._state(), log, self.updates, steps))
+
+    def _state(self) -> Arrays:
+        own = self.environments.state() | {
+            "state": self.state,
+            "fresh": self.fresh,
+            "rewards": self.trial_rewards,
+        }
+        shares: list[Any] = [own] * self.settings.ranks
+        if self.settings.ranks > 1:
+            distributed.all_gather_object(shares, own)
+        state = {f"each/{name}": np.concatenate([share[name] for share in shares]) for name in own}
+        for name, weight in self.weights.items():
+            state[f"weights/{name}"] = _array(weight)
+            state |= {
+                f"{key}/{name}": _array(moment) for key, moment in self.adam.state.get(weight, {}).items()
+            }
+        return (
+            state
+            | {f"inputs/{name}": _array(tensor) for name, tensor in self.inputs.items()}
+            | {"log": np.array(self.rows)}
+        )
+
+    def states(self) -> dict[int, Arrays]:
+        return {self.seed: self._state()} if self.remaining() else {}
+
+    def remaining(self) -> float:
+        return 1 - len(self.rows) / self.updates
+
+
+def _array(tensor: Tensor) -> Any:
+    return tensor.detach().cpu().numpy().copy()

@@ -1,0 +1,92 @@
+"""What the A2C learns, how it starts, and how it becomes the weights of the plain network.
+
+Each network's first layer learns on (input - mean) / deviation. That is affine, so `folded` gives
+the plain network's weights exactly, and both forms of the network need know nothing of it.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from torch import Tensor
+
+from neuro_repro.agents.dense import initial_weights
+from neuro_repro.envs.towers.rules import FORWARD
+from neuro_repro.envs.towers.scene import WALL
+from neuro_repro.files import Arrays
+from neuro_repro.spec.a2c import A2c
+from neuro_repro.spec.phase import History, Phase
+from neuro_repro.spec.towers import Towers
+from neuro_repro.streams import stream
+
+PIXEL_MEAN, PIXEL_DEVIATION = WALL / 255, 0.25
+VARIANCE_FLOOR = 1e-5
+
+
+def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays:
+    agent, _ = phase.parts(A2c, Towers)
+    layers, initial = phase.networks[name], agent.initial
+    weights = initial_weights(layers, random)
+    if name == "encoder":
+        weights = {
+            key: array * (initial.encoder_gain if key.endswith("weight") else 1)
+            for key, array in weights.items()
+        }
+    if name == "actor":
+        weights["output.weight"] *= initial.actor_gain
+        weights["output.bias"] *= initial.actor_gain
+        weights["output.bias"][FORWARD] += initial.forward_bias
+    if name == "core" and initial.memory_span:
+        # With an update gate of sigmoid(log s), a unit keeps its state for about s steps.
+        units = round(initial.memory_share * agent.core_size)
+        spans = random.uniform(min(initial.memory_span), max(initial.memory_span), units)
+        weights["gru.bias_ih"].reshape(3, -1)[1, :units] = np.log(spans)
+    mean, deviation = (PIXEL_MEAN, PIXEL_DEVIATION) if name == "encoder" and agent.standardise else (0, 1)
+    inputs = layers[0].inputs
+    return {f"weights/{name}.{key}": array for key, array in weights.items()} | {
+        f"inputs/{name}.mean": np.full(inputs, mean, np.float32),
+        f"inputs/{name}.variance": np.full(inputs, deviation**2, np.float32),
+        f"inputs/{name}.count": np.zeros((), np.float32),
+    }
+
+
+def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
+    """Names are GROUP/NETWORK.REST. A phase's own progress is added once it has made some."""
+    phase, state = history[-1], {}
+    groups = (
+        ("weights", "inputs")
+        if "optimiser" in phase.reset
+        else ("weights", "inputs", "step", "exp_avg", "exp_avg_sq")
+    )
+    for name in phase.networks:
+        if previous is None or name in phase.reset:
+            state |= _new_network(phase, name, stream(seed, f"{len(history) - 1}/weights/{name}"))
+        else:
+            prefixes = tuple(f"{group}/{name}." for group in groups)
+            state |= {key: array for key, array in previous.items() if key.startswith(prefixes)}
+    return state
+
+
+def folded(phase: Phase, weights: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    plain = dict(weights)
+    for name, (layer, *_) in phase.networks.items():
+        weight_key = f"{name}.{next(iter(layer.parameter_shapes))}"
+        bias_key = weight_key.replace("weight", "bias")
+        weight = (
+            weights[weight_key].reshape(-1, layer.inputs, layer.taps)
+            * inputs[f"{name}.variance"].rsqrt()[:, None]
+        )
+        plain[weight_key] = weight.reshape(weights[weight_key].shape)
+        plain[bias_key] = weights[bias_key] - (weight * inputs[f"{name}.mean"][:, None]).sum((1, 2))
+    return plain
+
+
+def track(
+    inputs: Mapping[str, Tensor], name: str, rate: float, mean: Tensor, variance: Tensor | None
+) -> None:
+    """Moves a network's input statistics towards a rollout's. The first rollouts count equally."""
+    inputs[f"{name}.count"].add_(1)
+    rate = max(rate, 1 / inputs[f"{name}.count"].item())
+    inputs[f"{name}.mean"].lerp_(mean, rate)
+    if variance is not None:
+        spread = variance + (mean - inputs[f"{name}.mean"]).square() + VARIANCE_FLOOR
+        inputs[f"{name}.variance"].lerp_(spread, rate)

@@ -1,0 +1,81 @@
+"""Collects a rollout, and works out its advantages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from torch import Tensor
+
+from neuro_repro.envs.towers.batch import TowersBatch
+from neuro_repro.kernels.matrix import Array
+from neuro_repro.kernels.simd import kernel
+
+
+class Policy(Protocol):
+    """The network over one rollout, during which its weights stay fixed."""
+
+    def begin(self, weights: Mapping[str, Tensor], state: Array) -> None: ...
+
+    def step(self, frames: Array, fresh: Array) -> Array:
+        """The logits for each environment. Where a trial is `fresh`, the GRU starts from zero."""
+
+    def next_values(self, frames: Array, which: Array) -> Array:
+        """The values that the environments `which` would have if they saw `frames` next. Changes nothing."""
+
+    def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Logits and values of all steps with their gradients, the GRU's states, and the mean of its input."""
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Each is [steps, environments]."""
+
+    actions: Array
+    in_arms: Array
+    rewards: Array
+    ended: Array  # by either the task or the time limit
+    successes: Array
+    choices: Array
+    beyond: Array  # the value of what follows a time limit or the last step; otherwise 0
+
+
+def collect(policy: Policy, environments: TowersBatch, fresh: Array, chances: Array) -> Rollout:
+    """`chances` [steps, environments], uniform from 0 to 1, decide the actions."""
+    rows, beyond = [], np.zeros(chances.shape, np.float32)
+    for step, chance in enumerate(chances):
+        actions = sample_actions(policy.step(environments.frames(), fresh), chance)
+        in_arms = environments.in_arms
+        result = environments.step(actions)
+        fresh = result.terminated | result.truncated
+        if len(result.last_frames):
+            beyond[step, result.truncated] = policy.next_values(result.last_frames, result.truncated)
+        rows.append((actions, in_arms, result.reward, fresh, result.success, result.choice))
+    if not fresh.all():
+        beyond[-1, ~fresh] = policy.next_values(environments.frames()[~fresh], ~fresh)
+    return Rollout(*map(np.stack, zip(*rows, strict=True)), beyond)  # type: ignore[call-arg]
+
+
+@kernel
+def sample_actions(logits: Array, chances: Array) -> Array:
+    actions = np.zeros(len(logits), np.int64)
+    cumulative = np.empty(logits.shape[1])
+    for i in range(len(logits)):
+        total = 0.0
+        for action in range(len(cumulative)):
+            total += np.exp(np.float64(logits[i, action] - logits[i].max()))
+            cumulative[action] = total
+        while actions[i] < len(cumulative) - 1 and cumulative[actions[i]] <= chances[i] * total:
+            actions[i] += 1
+    return actions
+
+
+def advantages(rollout: Rollout, values: Array, discount: float, gae_lambda: float) -> Array:
+    """Generalised advantage estimates (Schulman et al. 2016)."""
+    goes_on = ~rollout.ended
+    following = rollout.beyond.copy()
+    following[:-1] += goes_on[:-1] * values[1:]
+    estimates = rollout.rewards + discount * following - values
+    for step in range(len(values) - 2, -1, -1):
+        estimates[step] += discount * gae_lambda * goes_on[step] * estimates[step + 1]
+    return estimates.astype(np.float32)

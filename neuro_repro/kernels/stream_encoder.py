@@ -1,0 +1,110 @@
+"""An encoder for frames that arrive a few at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neuro_repro.kernels.distinct import Numbering
+from neuro_repro.kernels.matrix import Array
+from neuro_repro.kernels.simd import LANES, kernel
+from neuro_repro.kernels.stream_layers import MapLayer, StreamLayer, in_order
+from neuro_repro.spec.layers import Layer
+
+
+class StreamEncoder:
+    """Encodes uint8 frames. Until `clear`, no frame and no patch of any layer is computed twice."""
+
+    def __init__(self, layers: Sequence[Layer], image: tuple[int, int]) -> None:
+        first = self._first = layers[0]
+        # Pixels are compared eight at a time, as 64-bit words.
+        self._words = -(-first.window[1] // 8)
+        self._frames = Numbering((1, image[0] * image[1] // 8), (1, 1), np.uint64)
+        self._numberings = [Numbering((first.window[0], self._words), (first.stride, self._words), np.uint64)]
+        self._numberings += [Numbering(layer.window, (layer.stride, layer.stride)) for layer in layers[1:]]
+        self.layers = [
+            (MapLayer if index and not layer.is_map and layer.taps > 1 else StreamLayer)(
+                layer.outputs, layer.relu
+            )
+            for index, layer in enumerate(layers)
+        ]
+        self._image, self._rows = image, np.empty(0, np.int32)
+
+    @property
+    def frames_seen(self) -> int:
+        return self._frames.count
+
+    def clear(self) -> None:
+        for numbering in (self._frames, *self._numberings):
+            numbering.clear()
+        self._rows = self._rows[:0]
+
+    def encode(self, frames: Array) -> Array:
+        """Returns each frame's row in the last layer's output."""
+        known = self._frames.count
+        numbers = self._frames.number(frames.reshape(len(frames), 1, -1).view(np.uint64)).ravel()
+        if self._frames.count > known:
+            fresh = self._frames.windows[known:].view(np.uint8).reshape(-1, *self._image)
+            grids = _strips(fresh, self._first.window[1], self._first.stride, self._words)
+            for index, (numbering, layer) in enumerate(zip(self._numberings, self.layers, strict=True)):
+                done = numbering.count
+                grids = numbering.number(grids)
+                layer.forward(*self._inputs(index, done), done)
+            self._rows = np.concatenate([self._rows, grids.ravel()])
+        return self._rows[numbers]
+
+    def _inputs(self, index: int, first: int) -> tuple[Array, Array]:
+        windows = self._numberings[index].windows[first:]
+        if index:
+            return self.layers[index - 1].y, windows
+        return _pixels(windows.view(np.uint8), *self._first.window), in_order(len(windows))
+
+    def zero_gradient(self) -> Array:
+        return self.layers[-1].zero_gradient(self._numberings[-1].count)
+
+    def backward(self, lowest: int = 0) -> list[Array]:
+        """The gradients of the weights of the layers from `lowest` up."""
+        gradients = []
+        for index in range(len(self.layers) - 1, lowest - 1, -1):
+            x, windows = self._inputs(index, 0)
+            dx = (
+                self.layers[index - 1].zero_gradient(self._numberings[index - 1].count)
+                if index > lowest
+                else x[:0]
+            )
+            gradients.append(self.layers[index].backward(x, windows, dx))
+        return gradients[::-1]
+
+    def mean_output(self, index: int, rows: Array) -> Array:
+        """The mean output of a layer that sees the whole frame, over the frames that `encode` gave `rows`."""
+        for numbering in self._numberings[:index:-1]:
+            rows = numbering.windows[rows, 0]
+        shares = np.bincount(rows.ravel()).astype(np.float32) / np.float32(rows.size)
+        return shares @ self.layers[index].y[: len(shares)]
+
+
+@kernel
+def _strips(frames: Array, width: int, stride: int, words: int) -> Array:
+    """Each row of each patch as `words` words."""
+    across = (frames.shape[2] - width) // stride + 1
+    strips = np.zeros((len(frames), frames.shape[1], across * words), np.uint64)
+    pixels = strips.view(np.uint8)
+    for frame in range(len(frames)):
+        for row in range(frames.shape[1]):
+            for strip in range(across):
+                source, target = np.uint64(strip * stride), np.uint64(strip * words * 8)
+                for pixel in range(np.uint64(width)):
+                    pixels[frame, row, target + pixel] = frames[frame, row, source + pixel]
+    return strips
+
+
+@kernel
+def _pixels(strips: Array, height: int, width: int) -> Array:
+    """Patches as rows of numbers from 0 to 1."""
+    patches = np.zeros((len(strips), -(-height * width // LANES) * LANES), np.float32)
+    pitch = strips.shape[1] // height
+    for patch in range(len(strips)):
+        for row in range(height):
+            source, target = np.uint64(row * pitch), np.uint64(row * width)
+            for pixel in range(np.uint64(width)):
+                patches[patch, target + pixel] = strips[patch, source + pixel] * np.float32(1 / 255)
+    return patches

@@ -1,0 +1,110 @@
+"""The kernels against the plain dense network, over rollouts of the real task."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import AIDS, towers_phase
+
+from neuro_repro.agents.a2c.dense import DensePolicy
+from neuro_repro.agents.a2c.fast import FastPolicy
+from neuro_repro.agents.a2c.parameters import folded, start_state
+from neuro_repro.agents.a2c.rollout import collect
+from neuro_repro.envs.towers.batch import TowersBatch
+from neuro_repro.spec.a2c import A2c
+from neuro_repro.streams import stream
+
+
+def assert_matches_dense(phase, steps=60, count=2):
+    start = start_state((phase,), 0, None)
+    results = []
+    for policy, dtype in (
+        (FastPolicy(phase, steps, count), torch.float32),
+        (DensePolicy(phase), torch.float64),
+    ):
+        environments = TowersBatch(phase.env, [stream(0, str(i)) for i in range(count)])
+        random, state, fresh = (
+            np.random.default_rng(0),
+            np.zeros((count, phase.agent.core_size), np.float32),
+            np.ones(count, bool),
+        )
+        for scale in (
+            0.9,
+            1,
+        ):  # The second rollout must not use what the first encoded, and carries its state on.
+            weights = {
+                name: (scale * torch.tensor(start[f"weights/{name}"], dtype=dtype)).requires_grad_()
+                for name in phase.parameter_shapes
+            }
+            policy.begin(weights, state)
+            rollout = collect(policy, environments, fresh, random.random((steps, count)))
+            logits, values, states, feature = policy.outputs()
+            state, fresh = states[-1].float().numpy().copy(), rollout.ended[-1]
+        sum(
+            (output * torch.tensor(random.normal(size=output.shape), dtype=dtype)).sum()
+            for output in (logits, values)
+        ).backward()
+        assert rollout.ended.any()
+        results.append(
+            {
+                "logits": logits.detach(),
+                "values": values.detach(),
+                "states": states,
+                "feature": feature,
+                "beyond": rollout.beyond,
+            }
+        )
+        results[-1] |= {name: weight.grad for name, weight in weights.items()}
+    fast, dense = results
+    for name, expected in dense.items():
+        np.testing.assert_allclose(
+            fast[name], expected, atol=1e-4 * float(abs(expected).max()) + 1e-7, err_msg=name
+        )
+
+
+def test_the_papers_network():
+    paper = A2c().model_dump(include={"encoder", "core_size", "head_layers"})
+    phase = towers_phase(agent=paper | {"initial": AIDS["initial"]})
+    assert sum(np.prod(shape) for shape in phase.parameter_shapes.values()) == 1_951_304
+    assert_matches_dense(phase)
+
+
+widths = st.integers(2, 20)
+convs = st.fixed_dictionaries(
+    {"kind": st.just("conv"), "channels": widths, "kernel": st.integers(1, 10), "stride": st.integers(2, 3)}
+)
+linears = st.fixed_dictionaries({"kind": st.just("linear"), "units": widths})
+
+
+@settings(max_examples=15)
+@given(
+    maps=st.lists(convs, max_size=2),
+    tail=st.lists(linears, min_size=1, max_size=2),
+    core=widths,
+    hidden=st.lists(widths, max_size=2),
+)
+def test_any_layers(maps, tail, core, hidden):
+    agent = {"encoder": maps + tail, "core_size": core, "head_layers": hidden, "initial": AIDS["initial"]}
+    assert_matches_dense(towers_phase(agent=agent))
+
+
+@pytest.mark.parametrize(
+    ("network", "weight", "bias"),
+    [("actor", "linear1.weight", "linear1.bias"), ("core", "gru.weight_ih", "gru.bias_ih")],
+)
+def test_folding_equals_standardising_the_input(network, weight, bias):
+    phase, random = towers_phase(), torch.Generator().manual_seed(0)
+    state = start_state((phase,), 0, None)
+    weights = {name: torch.tensor(state[f"weights/{name}"]) for name in phase.parameter_shapes}
+    inputs = {
+        key[7:]: torch.rand(a.shape, generator=random) + 0.1
+        for key, a in state.items()
+        if key.startswith("inputs/")
+    }
+    plain, weight, bias = folded(phase, weights, inputs), f"{network}.{weight}", f"{network}.{bias}"
+    x = torch.rand(5, weights[weight].shape[1], generator=random)
+    standard = (x - inputs[f"{network}.mean"]) / inputs[f"{network}.variance"].sqrt()
+    torch.testing.assert_close(
+        x @ plain[weight].T + plain[bias], standard @ weights[weight].T + weights[bias]
+    )
