@@ -7,7 +7,8 @@ import numpy as np
 from pytorch_lightning import Callback
 
 from neuro_repro.spec.phase import Phase
-from neuro_repro.training.fit import AGENTS, make_trainer
+from neuro_repro.training.fit import AGENTS
+from neuro_repro.training.trainer import make_trainer, process_group
 
 ROOM = "######\n#....#\n#....#\n#..G.#\n#....#\n######"
 OTHER_ROOM = "######\n#G...#\n###..#\n#....#\n#....#\n######"
@@ -47,7 +48,9 @@ class Stop(Callback):
 
 
 def finish(agent, training_steps=None):
-    make_trainer("cpu", 1, Stop(), limit_train_batches=training_steps).fit(agent, itertools.count())
+    make_trainer("cpu", agent.phase.agent.ranks, Stop(), limit_train_batches=training_steps).fit(
+        agent, itertools.count()
+    )
     return agent.journal
 
 
@@ -92,3 +95,14 @@ def towers_phase(env=None, agent=None, **schedule):
         env=SHORT_CORRIDOR | (env or {}),
         agent=SMALL_A2C | (agent or {}),
     )
+
+
+def train_as_rank(rank, meeting, phase):
+    with process_group(rank, phase.agent.ranks, meeting, "cpu"):
+        agent = begin((phase,))
+        notebook = finish(agent)
+    return {
+        "weights": notebook.weights[0],
+        "outcome": notebook.outcomes[0],
+        "towers": agent.environments.state()["towers"],
+    }

@@ -35,7 +35,7 @@ class Conv(nn.Conv2d):
 def sequential(layers: Sequence[Layer]) -> nn.Sequential:
     """Without values yet, so no global generator is drawn from: load weights with `assign=True`."""
     kinds = {"linear": Linear, "conv": Conv, "pool": lambda layer: nn.MaxPool2d(layer.window)}
-    return nn.Sequential(OrderedDict((layer.name, kinds[layer.kind](layer)) for layer in layers))  # type: ignore[operator]
+    return nn.Sequential(OrderedDict((layer.name, kinds[layer.kind](layer)) for layer in layers))
 
 
 def initial_weights(

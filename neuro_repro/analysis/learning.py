@@ -33,5 +33,5 @@ def curve_measures(scores: Floats, times: Floats, window: int, criterion: float)
         "area": mean_score(scores),
         "final": mean_score(scores[:, -window:]),
         "time_to_criterion": times[np.where(reached.any(1), reached.argmax(1), -1)],
-        "reached_criterion": reached.any(1) * 1.0,
+        "reached_criterion": np.where(reached.any(1), 1.0, 0.0),
     }

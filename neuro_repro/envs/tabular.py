@@ -25,7 +25,7 @@ class Task:
         for _ in range(min(self.time_limit, 2000)):
             length += alive.sum()
             flow = alive[:, None] * ~self.ends / actions
-            alive = np.bincount(self.successors.ravel(), flow.ravel(), states)
+            alive = np.bincount(self.successors.ravel(), flow.ravel(), states).astype(float)
         return length + alive.sum() * max(0, self.time_limit - 2000)
 
 

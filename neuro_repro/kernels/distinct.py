@@ -85,10 +85,10 @@ def _number(
                     code = (code << np.uint64(7) | code >> np.uint64(57)) + np.uint64(value) * ODD
                 slot = ((code ^ code >> np.uint64(32)) * ODD >> np.uint64(32)) & mask
                 while table[slot]:
-                    other, tap = np.uint64(table[slot] - 1) * taps, np.uint64(0)
-                    while tap < taps and seen[other + tap] == seen[candidate + tap]:
-                        tap += np.uint64(1)
-                    if tap == taps:
+                    other, equal = np.uint64(table[slot] - 1) * taps, np.uint64(0)
+                    while equal < taps and seen[other + equal] == seen[candidate + equal]:
+                        equal += np.uint64(1)
+                    if equal == taps:
                         break
                     slot = (slot + np.uint64(1)) & mask
                 if not table[slot]:

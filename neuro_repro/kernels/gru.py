@@ -29,7 +29,7 @@ from neuro_repro.kernels.simd import (
 
 @kernel
 def _expm1(x: Any) -> Any:
-    """exp(x) - 1, cut off at |x| = 20: a series for x / 64, doubled six times. The same bits on any system."""
+    """exp(x) - 1, cut off at |x| = 20, without libm: a series for x / 64, doubled six times."""
     small = times(maximum(full(-20.0), where_greater(x, full(20.0), full(20.0), x)), full(1 / 64))
     series = full(1 / 5040)
     for factorial in (720, 120, 24, 6, 2, 1):
@@ -49,7 +49,7 @@ def _sigmoid(x: Any) -> Any:
 def gru_step(
     drives: Array, rows: Array, weights: Array, before: Array, gates: Array, new: Array, after: Array
 ) -> None:
-    """Fills `after`, and for the backward pass `new` and `gates`: reset, update, and the recurrent share of new."""
+    """Fills `after`, and for backward `new` and `gates`: reset, update, and the recurrent share of new."""
     dense_forward(before, weights, gates)
     units = before.shape[1]
     for i in range(len(before)):

@@ -28,7 +28,8 @@ def make_plan(images: Array, layout: Layout) -> Plan:
     values = np.unique(images)
     grids = np.searchsorted(values, images).astype(np.int32)
     nothing = np.empty(0, np.int32)
-    sections, indices, used, rows = [], [], 0, len(values)
+    indices: list[Array] = []
+    sections, used, rows = [], 0, len(values)
     for layer, kind in zip(layout.layers, layout.table[:, KIND], strict=True):
         lists = (nothing, nothing, nothing, nothing)
         if kind != DENSE:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
@@ -173,7 +174,7 @@ def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any) -> 
             pointer = _element(context, builder, array_type, array, builder.add(top, top.type(index)), left)
             return builder.bitcast(pointer, ir.VectorType(ir.FloatType(), 8).as_pointer())
 
-        lines = [builder.load(line(source, *args[:3], i), align=4) for i in range(8)]
+        lines = [builder.load(line(source, args[0], args[1], args[2], i), align=4) for i in range(8)]
         for size in (4, 2, 1):  # Swap the off-diagonal sub-blocks of each size.
             upper = [8 + lane - size if lane & size else lane for lane in range(8)]
             lower = [8 + lane if lane & size else lane + size for lane in range(8)]

@@ -92,8 +92,8 @@ class A2c(Settings):
     initial: Initial = Initial()
     """How the weights start."""
     standardise: Share = 0.0
-    """Above 0, each network learns on standardised inputs, whose running statistics move at this rate each
-    update. Saved weights have the scaling folded in, so the network is the same."""
+    """Above 0, each network learns on standardised inputs, whose running statistics move at this rate
+    each update. Saved weights have the scaling folded in."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "A2c":
@@ -101,7 +101,8 @@ class A2c(Settings):
             raise Mistake("the encoder must end with a linear layer; add one", "encoder")
         if self.environments % self.ranks:
             raise Mistake(
-                f"{self.environments} environments cannot be shared equally by {self.ranks} ranks; change one",
+                f"{self.environments} environments cannot be shared equally by {self.ranks} ranks; "
+                "change one",
                 "ranks",
             )
         return self

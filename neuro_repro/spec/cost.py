@@ -1,4 +1,4 @@
-"""What a phase will take in memory and time, from its settings alone. Times were fitted on one AMD Zen 3 core."""
+"""A phase's memory and time, from its settings. Times were fitted on one AMD Zen 3 core."""
 
 from dataclasses import dataclass
 from math import prod

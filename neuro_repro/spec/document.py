@@ -79,8 +79,8 @@ def parse(content: bytes | str, origin: Place) -> Any:
     except yaml.MarkedYAMLError as error:
         start = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         raise InputError(
-            f"{_place(origin, error.problem_mark)}: not valid YAML: {error.problem}{start}. Indent with spaces, "
-            "close each bracket and quote, and put quotes around text that contains a colon."
+            f"{_place(origin, error.problem_mark)}: not valid YAML: {error.problem}{start}. "
+            "Indent with spaces, close each bracket and quote, and put quotes around text that contains a colon."
         ) from None
     except yaml.YAMLError as error:
         cause = str(error).splitlines()[0]

@@ -33,6 +33,8 @@ class NegativeLoss(Loss):
 
 
 class Losses(Settings):
+    """A DQN minimises the weighted sum of these. `null` removes one."""
+
     value: ValueLoss | None = ValueLoss(weight=1)
     """Trains the value network and the encoder."""
     positive: PositiveLoss | None = None
@@ -46,7 +48,7 @@ class Losses(Settings):
 
 
 class Dqn(Settings):
-    """Fang & Stachenfeld's agent. Sizes and rates default to theirs, the handling of endings to the textbook's."""
+    """Fang & Stachenfeld's agent. Sizes and rates default to theirs, endings to the textbook's."""
 
     unit: ClassVar[str] = "episodes"
     tasks: ClassVar[tuple[str, ...]] = ("grid",)
@@ -82,10 +84,11 @@ class Dqn(Settings):
     test_episodes: Annotated[Count, Field(le=10_000)] = 10
     """Greedy episodes from random starts behind each score."""
     at_goal: Literal["stop", "bootstrap_from_start"] = "stop"
-    """`stop`: nothing follows a goal. `bootstrap_from_start`: it leads to the episode's start, as in the paper's code."""
+    """`stop`: nothing follows a goal. `bootstrap_from_start`: it leads to the episode's start,
+    as in the paper's code."""
     sampling: Literal["single", "adjacent"] = "single"
-    """`single`: all losses see the same transitions. `adjacent`: the positive loss sees the one stored before each,
-    even across episodes, as in the paper's code."""
+    """`single`: all losses see the same transitions. `adjacent`: the positive loss sees the one stored
+    before each, even across episodes, as in the paper's code."""
 
     @model_validator(mode="after")
     def _can_learn(self) -> "Dqn":

@@ -112,7 +112,8 @@ def _check_swept(key: str, variants: list[Variant], place: Place) -> None:
     labels = {variant.point[key] for variant in variants}
     if len(labels) > 1 and len(others) * len(labels) == len(variants):
         raise InputError(
-            f"{place}: sweeping `{key}` changes nothing. A sweep adds no loss: give a condition that loss first."
+            f"{place}: sweeping `{key}` changes nothing. "
+            "A sweep adds no loss: give a condition that loss first."
         )
 
 

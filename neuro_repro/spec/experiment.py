@@ -68,6 +68,11 @@ class Experiment:
         """What all of its phases are measured in."""
         return self.variants[0].phases[0].agent.unit
 
+    @property
+    def size(self) -> str:
+        settings, seeds = len(self.variants), self.spec.seeds
+        return f"{settings * seeds} runs ({settings} settings x {seeds} seeds)"
+
     @cached_property
     def analyses(self) -> tuple[AnyAnalysis, ...]:
         return self.spec.analyses or (LearningCurve(),)

@@ -54,6 +54,8 @@ def _explain(problem: Any, model: type[BaseModel], document: Mapping, place: Pla
         "nothing" if value is None else repr(value) if len(repr(value)) < 60 else repr(value)[:56] + " ..."
     )
     line = 0
+    if kind == "union_tag_not_found" and not isinstance(value, dict):
+        kind = "dict_type"
     if kind == "extra_forbidden":
         text = f"unknown key. {suggest(path[-1], _model_at(model, path[:-1]).model_fields)}"
     elif kind == "missing":

@@ -23,7 +23,8 @@ class Grid(Settings):
     kind: Literal["grid"] = "grid"
     """The kind of environment."""
     map: str
-    """Rows under `map: |`, with `#` for wall, `.` floor, `G` goal and `S` start. Without `S`, any floor is a start."""
+    """Rows under `map: |`, with `#` for wall, `.` floor, `G` goal and `S` start. Without `S`,
+    any floor is a start."""
     goal: Literal["map", "random"] = "map"
     """`map`: each `G` is a goal. `random`: each seed draws one floor cell."""
     pixels: Literal["plain", "scrambled"] = "plain"

@@ -94,7 +94,8 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int]) -> list
         elif layer.kernel > min(positions):
             raise ValueError(
                 f"an image of {image[0]}x{image[1]} is too small for the encoder: {name} has a kernel of "
-                f"{layer.kernel} and gets {positions[0]}x{positions[1]}; enlarge the image or shorten `encoder`"
+                f"{layer.kernel} and gets {positions[0]}x{positions[1]}; "
+                "enlarge the image or shorten `encoder`"
             )
         else:
             outputs, stride = (

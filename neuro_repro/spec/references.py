@@ -56,7 +56,8 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
                 if episode not in phase.checkpoints:
                     raise Mistake(
                         f"phase `{phase.name}` saves no checkpoint after episode {episode}; its last is "
-                        f"{phase.checkpoints[-1]}. Give it a `checkpoint_every` that divides this, or write `last`",
+                        f"{phase.checkpoints[-1]}. "
+                        "Give it a `checkpoint_every` that divides this, or write `last`",
                         *path,
                         "at",
                     )

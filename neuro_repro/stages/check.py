@@ -12,7 +12,7 @@ STARTUP_SECONDS = 10
 
 def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
     spec, variants = experiment.spec, experiment.variants
-    yield f"{spec.name} is valid: {len(variants) * spec.seeds} runs ({len(variants)} settings x {spec.seeds} seeds)."
+    yield f"{spec.name} is valid: {experiment.size}."
     for variant in variants[:SETTINGS_LISTED]:
         yield f"  {variant.label}"
     if rest := variants[SETTINGS_LISTED:]:

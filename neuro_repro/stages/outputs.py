@@ -52,7 +52,8 @@ def check_free(out: Path, stage: str, names: Iterable[str]) -> None:
     for name in sorted(set(names) - _written(out, stage)):
         if (out / name).exists():
             raise InputError(
-                f"{out / name}: neuro-repro did not write this file and would replace it. Move it, or choose another --out."
+                f"{out / name}: neuro-repro did not write this file and would replace it. "
+                "Move it, or choose another --out."
             )
 
 

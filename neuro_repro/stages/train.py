@@ -50,7 +50,8 @@ def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int
 
 
 def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, swept: list[str]) -> None:
-    runs, logged = [], {}
+    runs = []
+    logged: dict[str, None] = {}
     for variant, seed, phase, entry in phases:
         final = Checkpoint.load(entry.checkpoint(phase.checkpoints[-1]))
         log, totals = entry.log()

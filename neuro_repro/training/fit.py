@@ -2,10 +2,8 @@
 
 import gc
 import itertools
-import logging
 import os
 import time
-import warnings
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
@@ -13,7 +11,6 @@ from typing import Any
 
 import torch
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from neuro_repro.agents.base import Agent, Outcome
 from neuro_repro.errors import InputError
@@ -21,10 +18,11 @@ from neuro_repro.files import Arrays
 from neuro_repro.spec.phase import History
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Entry, Store
+from neuro_repro.training.trainer import make_trainer, process_group
 from neuro_repro.workers import report, workers
 
 AGENTS = {"dqn": "neuro_repro.agents.dqn.module:DqnModule", "a2c": "neuro_repro.agents.a2c.module:A2cModule"}
-SAVE_SECONDS = 15
+SAVE_SECONDS = float(os.environ.get("NEURO_REPRO_SAVE_SECONDS", 15))
 
 
 class Keeper(Callback):
@@ -63,7 +61,8 @@ def fit(store: Store, history: History, seeds: list[int], weight: float = 1) -> 
     ranks = history[-1].agent.ranks
     if store.device == "cuda" and torch.cuda.device_count() < ranks:
         raise InputError(
-            f"--device cuda: this needs {ranks} GPU(s), and torch {torch.__version__} sees {torch.cuda.device_count()}. "
+            f"--device cuda: this needs {ranks} GPU(s), and torch {torch.__version__} "
+            f"sees {torch.cuda.device_count()}. "
             "Install a CUDA build of torch, lower `agent.ranks`, or use --device cpu."
         )
     if ranks == 1:
@@ -77,34 +76,8 @@ def fit(store: Store, history: History, seeds: list[int], weight: float = 1) -> 
 def fit_as_rank(
     rank: int, meeting: Path, store: Store, history: History, seeds: list[int], weight: float
 ) -> None:
-    os.environ["LOCAL_RANK"] = str(rank)  # Tells Lightning that the ranks have been started.
-    if os.uname().sysname == "Linux":
-        os.environ["GLOO_SOCKET_IFNAME"] = "lo"  # The ranks share a machine; no other may connect.
-    backend = "nccl" if store.device == "cuda" else "gloo"
-    torch.distributed.init_process_group(
-        backend, meeting.as_uri(), world_size=history[-1].agent.ranks, rank=rank
-    )
-    _fit(store, history, seeds, weight, rank)
-    torch.distributed.barrier()
-    torch.distributed.destroy_process_group()
-
-
-def make_trainer(device: str, ranks: int, *callbacks: Callback, **options: Any) -> Trainer:
-    torch.backends.nnpack.set_flags(False)  # Its bits depend on the CPU's caches.
-    for library in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(library).setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module="pytorch_lightning")
-    return Trainer(
-        accelerator=device,
-        devices=ranks,
-        strategy="ddp" if ranks > 1 else "auto",
-        # Otherwise Lightning takes a surrounding Slurm or MPI job for its own.
-        plugins=[LightningEnvironment()],
-        max_epochs=1,
-        barebones=True,
-        callbacks=list(callbacks),
-        **options,
-    )
+    with process_group(rank, history[-1].agent.ranks, meeting, store.device):
+        _fit(store, history, seeds, weight, rank)
 
 
 def _fit(store: Store, history: History, seeds: list[int], weight: float, rank: int = 0) -> None:

@@ -48,7 +48,7 @@ def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:
 
 
 def _divided(groups: list[Batch], jobs: int) -> list[Batch]:
-    """Larger batches cost less for each run, so groups are split only while that makes the wave end sooner."""
+    """Larger batches cost less for each run, so groups are split only if the wave then ends sooner."""
 
     def batches() -> list[Batch]:
         split = [

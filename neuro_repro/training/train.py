@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
+from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from neuro_repro.spec.experiment import Variant
 from neuro_repro.training.schedule import waves
@@ -18,12 +18,9 @@ def train(variants: Sequence[Variant], seeds: Sequence[int], store: Store, pool:
     if not batches:
         console.print("Every run is already trained.")
         return
-    columns = *Progress.get_default_columns(), "left,", TimeElapsedColumn(), "so far"
+    columns = *Progress.get_default_columns(), TextColumn("left,"), TimeElapsedColumn(), TextColumn("so far")
     with Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=120) as progress:
-        phases = sum(len(batch.seeds) for batch in batches)
-        bar = progress.add_task(
-            f"Training {phases} phases of runs", total=sum(batch.seconds for batch in batches)
-        )
+        bar = progress.add_task("Training", total=sum(batch.seconds for batch in batches))
         for wave in plan:
             arguments = [(store, b.history, b.seeds, b.seconds / len(b.seeds)) for b in wave]
             pool.map("neuro_repro.training.fit:fit", arguments, lambda done: progress.advance(bar, done))

@@ -30,7 +30,7 @@ def batch():
         torch.tensor([[1.0, 0.0]]),  # continues
         torch.tensor([[2.0, 9.0]]),  # next value
     )
-    return Batch(*columns, Transitions(*columns))
+    return Batch(*columns, for_prediction=Transitions(*columns))
 
 
 def test_value_loss(batch):

@@ -27,7 +27,7 @@ class DenseA2c(nn.Module):
     def forward(self, frames: Tensor, fresh: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """From uint8 frames [steps, batch, rows, columns] to logits, values, states and features.
 
-        `state` [batch, units] is the GRU's before the first step; it is zeroed wherever `fresh` [steps, batch].
+        The GRU starts from `state` [batch, units], and from zero wherever `fresh` [steps, batch].
         """
         images = frames.flatten(0, 1)[:, None].to(state.dtype) / 255
         features = self.encoder(images.contiguous(memory_format=torch.channels_last)).unflatten(

@@ -38,7 +38,7 @@ def _group(state: Arrays, name: str) -> Arrays:
 
 
 class A2cModule(Agent):
-    """Trains one seed. Under DDP each rank has its share of the environments, and all hold the same weights."""
+    """Trains one seed. Under DDP each rank has the same weights and a share of the environments."""
 
     start = staticmethod(start_state)
 
@@ -134,11 +134,13 @@ class A2cModule(Agent):
         self.manual_backward(loss)
         if settings.gradient_clip:
             nn.utils.clip_grad_norm_(self.registered, settings.gradient_clip)
-        left = 1 - len(self.rows) / self.updates
-        rate = settings.learning_rate * (left / settings.rate_decay if left < settings.rate_decay else 1)
         for group in self.adam.param_groups:
-            group["lr"] = rate * group["factor"]
+            group["lr"] = settings.learning_rate * self._pace() * group["factor"]
         self.adam.step()
+
+    def _pace(self) -> float:
+        """1, falling to 0 as the phase ends. The input statistics slow down too, as they also move the network."""
+        return min(1, self.remaining() / self.settings.rate_decay) if self.settings.rate_decay else 1
 
     def _over_ranks(self, tensor: Tensor) -> Tensor:
         return self.trainer.strategy.reduce(tensor.clone(), reduce_op="mean")
@@ -154,7 +156,7 @@ class A2cModule(Agent):
         }
         for name, moments in statistics.items():
             if name not in self.phase.freeze:
-                track(self.inputs, name, self.settings.standardise, *moments)
+                track(self.inputs, name, self.settings.standardise, self._pace(), *moments)
 
     def _log(self, rollout: Rollout, terms: Tensor) -> None:
         """Score, reward and side are those of the trials that ended in this rollout."""

@@ -51,7 +51,8 @@ def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays
 
 def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     """Names are GROUP/NETWORK.REST. A phase's own progress is added once it has made some."""
-    phase, state = history[-1], {}
+    phase = history[-1]
+    state: Arrays = {}
     groups = (
         ("weights", "inputs")
         if "optimiser" in phase.reset
@@ -81,11 +82,11 @@ def folded(phase: Phase, weights: Mapping[str, Tensor], inputs: Mapping[str, Ten
 
 
 def track(
-    inputs: Mapping[str, Tensor], name: str, rate: float, mean: Tensor, variance: Tensor | None
+    inputs: Mapping[str, Tensor], name: str, rate: float, pace: float, mean: Tensor, variance: Tensor | None
 ) -> None:
     """Moves a network's input statistics towards a rollout's. The first rollouts count equally."""
     inputs[f"{name}.count"].add_(1)
-    rate = max(rate, 1 / inputs[f"{name}.count"].item())
+    rate = pace * max(rate, 1 / inputs[f"{name}.count"].item())
     inputs[f"{name}.mean"].lerp_(mean, rate)
     if variance is not None:
         spread = variance + (mean - inputs[f"{name}.mean"]).square() + VARIANCE_FLOOR

@@ -21,7 +21,7 @@ class Policy(Protocol):
         """The logits for each environment. Where a trial is `fresh`, the GRU starts from zero."""
 
     def next_values(self, frames: Array, which: Array) -> Array:
-        """The values that the environments `which` would have if they saw `frames` next. Changes nothing."""
+        """The values that the environments `which` would have on seeing `frames`. Changes nothing."""
 
     def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Logits and values of all steps with their gradients, the GRU's states, and the mean of its input."""

@@ -26,7 +26,7 @@ class Transitions:
     next_value: Tensor  # the target network's discounted value of the online network's best next action
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Batch(Transitions):
     for_prediction: Transitions  # these transitions, or with `sampling: adjacent` the ones before them
 
@@ -55,7 +55,7 @@ def positive_loss(batch: Batch, networks: Networks, options: PositiveLoss) -> Te
 
 
 def negative_loss(batch: Batch, _: Networks, options: NegativeLoss) -> Tensor:
-    """exp(-sharpness * |z - z_other|) + exp(-sharpness * |z - z'|), the other being the batch's previous row."""
+    """exp(-sharpness * |z - z_other|) + exp(-sharpness * |z - z'|), z_other being the row before."""
     others = torch.stack([batch.latent.roll(1, -2), batch.next_latent])
     distances = torch.linalg.vector_norm(others - batch.latent, dim=-1)
     return torch.exp(-options.sharpness * distances).sum(0)

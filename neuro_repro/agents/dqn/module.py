@@ -1,5 +1,7 @@
 """Double DQN (van Hasselt et al. 2016) with the auxiliary losses of Fang & Stachenfeld."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -66,7 +68,7 @@ class DqnModule(Agent):
         shape = len(states), self.rules.batch_size
         actions, numbers = torch.zeros(sets, 2, *shape, dtype=torch.int64), torch.zeros(sets, 3, *shape)
         self.drawn = np.zeros((sets, 2, *shape), np.int32), actions.numpy(), numbers.numpy()
-        self.drawn_columns = [(*actions[i], *numbers[i]) for i in range(sets)]
+        self.drawn_columns: list[Any] = [(*actions[i], *numbers[i]) for i in range(sets)]
 
     def configure_optimizers(self) -> None:
         """The networks hold their own Adam, whose bits do not depend on the CPU."""
@@ -92,7 +94,7 @@ class DqnModule(Agent):
         networks, states = self.networks, self.drawn[0]
         latents = networks.encode(states.reshape(-1, *states.shape[2:]))
         earlier = Transitions(*latents[-2:], *self.drawn_columns[-1])
-        batch = Batch(*latents[:2], *self.drawn_columns[0], earlier)  # type: ignore[call-arg]
+        batch = Batch(*latents[:2], *self.drawn_columns[0], for_prediction=earlier)
 
         roots, slopes = [], []
         for index, (name, options) in enumerate(self.losses.items()):

@@ -1,6 +1,7 @@
 """A run's state at the start of a phase: what is carried over and what is new."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -34,10 +35,11 @@ def task_with_remembered_states(history: History, seed: int) -> Task:
     if phase.env == earlier[-1].env:
         return before
     task = grid_task(grid, seed)
-    tables = ("images", "successors", "rewards", "ends")
-    return replace(
-        task, **{name: np.concatenate([getattr(task, name), getattr(before, name)]) for name in tables}
-    )
+    names = ("images", "successors", "rewards", "ends")
+    tables: dict[str, Any] = {
+        name: np.concatenate([getattr(task, name), getattr(before, name)]) for name in names
+    }
+    return replace(task, **tables)
 
 
 def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
@@ -51,12 +53,8 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         else:
             state[f"{name}.weights"] = previous[f"{name}.weights"]
         if previous is None or name in phase.reset or "optimiser" in phase.reset:
-            fresh = (
-                np.zeros(layout.size, np.float32),
-                np.zeros(layout.size, np.float32),
-                np.zeros((), np.int64),
-            )
-            state |= {f"{name}.{part}": array for part, array in zip(OPTIMISER, fresh, strict=True)}
+            state |= {f"{name}.{part}": np.zeros(layout.size, np.float32) for part in ("means", "squares")}
+            state[f"{name}.adam_steps"] = np.zeros((), np.int64)
         else:
             state |= {f"{name}.{part}": previous[f"{name}.{part}"] for part in OPTIMISER}
 

@@ -57,7 +57,7 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
         f"Diverged, and still counted: {', '.join(f'{k} {v}' for k, v in run.items())}."
         for run in read_rows(out / "diverged.csv")
     ]
-    size = f"{len(experiment.variants) * spec.seeds} runs: {len(experiment.variants)} settings with {spec.seeds} seeds each, at {experiment.scale} scale."
+    size = f"{experiment.size}, at {experiment.scale} scale."
     shown = [{key: _short(value) for key, value in row.items()} for row in claims.to_dict("records")]
     report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
     files["report.json"] = json.dumps(report | {"claims": shown, "sections": sections}, indent=1)

@@ -1,0 +1,45 @@
+"""Lightning's trainer as we need it, and the meeting of DDP's ranks."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from pytorch_lightning import Callback, Trainer
+
+
+def make_trainer(device: str, ranks: int, *callbacks: Callback, **options: Any) -> Trainer:
+    torch.backends.nnpack.set_flags(False)  # Its bits depend on the CPU's caches.
+    for library in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="pytorch_lightning")
+    return Trainer(
+        accelerator=device,
+        devices=ranks,
+        strategy="ddp" if ranks > 1 else "auto",
+        # Otherwise Lightning takes a surrounding Slurm or MPI job for its own.
+        plugins=[LightningEnvironment()],
+        max_epochs=1,
+        barebones=True,
+        callbacks=list(callbacks),
+        **options,
+    )
+
+
+@contextmanager
+def process_group(rank: int, ranks: int, meeting: Path, device: str) -> Iterator[None]:
+    """For a process started for this purpose. The ranks find each other through the file `meeting`."""
+    os.environ["LOCAL_RANK"] = str(rank)  # Tells Lightning that the ranks have been started.
+    if sys.platform == "linux":
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo"  # The ranks share a machine; no other may connect.
+    backend = "nccl" if device == "cuda" else "gloo"
+    torch.distributed.init_process_group(backend, meeting.as_uri(), world_size=ranks, rank=rank)
+    yield
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()

@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=../docs/spec.schema.json
+name: towers
+description: Mochizuki-Freeman et al.'s network on their task, with a recipe that learns it quickly.
+seeds: 5
+
+env:
+  kind: towers
+
+agent:
+  kind: a2c
+  learning_rate: 1e-3
+  rate_factors: {encoder: 0.05, core: 0.2}
+  rate_decay: 0.75
+  adam_beta2: 0.99
+  gradient_clip: 0.5
+  value_weight: 0.1
+  balance_weight: 0.2
+  standardise: 0.02
+  initial:
+    encoder_gain: 2.45
+    actor_gain: 0.1
+    forward_bias: 4
+    memory_span: [200, 2000]
+    memory_share: 0.75
+
+phases:
+  - {name: learn, steps: 4096000}

@@ -1,0 +1,29 @@
+"""Prints the hash of the weights after the first updates of both published agents, in this very process."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from neuro_repro.spec.load import load_experiment
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.training.fit import fit
+from neuro_repro.training.store import Store
+
+SPECS = Path(__file__).parents[2] / "specs"
+RUNS = {
+    "predictive-2b": ["phases.0.episodes=3", "conditions.predictive.agent.losses.positive.horizon=0.5"],
+    # A short corridor, so that these few steps reach the arms and end trials.
+    "towers": [
+        "phases.0.steps=360",
+        "agent.environments=3",
+        "agent.rollout=40",
+        "env={kind: towers, length: 20, max_towers: 2, time_limit: 70}",
+    ],
+}
+
+for name, changes in RUNS.items():
+    history = load_experiment(SPECS / f"{name}.yaml", assignments=changes).variants[-1].phases
+    with TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        fit(store, history, [0])
+        final = store.entries(history, [0])[0].checkpoint(history[-1].checkpoints[-1])
+        print(history[-1].agent.kind, Checkpoint.load(final).sha256)

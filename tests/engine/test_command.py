@@ -1,0 +1,245 @@
+"""`neuro-repro` as a user calls it."""
+
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from filelock import FileLock
+from safetensors.numpy import save_file
+
+from neuro_repro.errors import InputError
+from neuro_repro.files import read_arrays, write_arrays
+from neuro_repro.training.checkpoint import Checkpoint
+
+NAME = "../<script>$x$"
+SPEC = f"""\
+name: <b>room
+seeds: 3
+agent: {{kind: dqn, batch_size: 16, learning_rate: 3e-3, target_every: 50}}
+env: {{kind: grid, map: "....\\n.G..\\n....\\n...."}}
+conditions:
+  no: {{}}
+  {NAME}:
+    agent: {{losses: {{positive: {{weight: 0.01, horizon: 0.5}}, negative: {{weight: 0.1}}}}}}
+sweep: {{agent.latent_size: [8, 10]}}
+phases:
+  - {{name: NA, episodes: 40, checkpoint_every: 20}}
+  - {{name: moved, episodes: 5, freeze: [encoder], reset: [value], env: {{map: "....\\n....\\n..G.\\n...."}}}}
+analyses:
+  - kind: learning_curve
+  - {{kind: final_score, phase: NA}}
+  - {{kind: similarity, phase: NA, at: all, layer: encoder.pool1}}
+  - {{kind: latent_map, phase: NA, seeds_shown: 1}}
+claims:
+  - panel: 1
+    claim: It learns.
+    tests: [{{analysis: final_score, measure: score, of: no, where: {{agent.latent_size: 1e1}}, expect: above}}]
+"""
+
+
+def table(path):
+    return pd.read_csv(path, keep_default_na=False)
+
+
+def files(folder):
+    paths = [
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not path.relative_to(folder).parts[0].startswith(".")
+    ]
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, command):
+    home = tmp_path_factory.mktemp("home")
+    (home / "spec.yaml").write_text(SPEC)
+    command("run", "spec.yaml", "--out", "out", "--jobs", 2, cwd=home)
+    return home
+
+
+@pytest.fixture
+def copy(home, tmp_path):
+    return shutil.copytree(home, tmp_path / "copy")
+
+
+def test_tables(home):
+    scores, runs = table(home / "out/scores.csv"), table(home / "out/runs.csv")
+    assert list(scores) == ["condition", "seed", "phase", "episode", "step", "score", "agent.latent_size"]
+    assert list(runs) == [
+        "condition",
+        "seed",
+        "phase",
+        "updates",
+        "env_steps",
+        "weights_sha256",
+        "agent.latent_size",
+    ]
+    assert (len(scores), set(scores.condition), set(scores.seed)) == (12 * 45, {"no", NAME}, {0, 1, 2})
+    assert runs.weights_sha256.nunique() == 24
+    assert (
+        scores.query("phase == 'NA' and episode >= 35").score.mean()
+        > 0.8
+        > 0.4
+        > scores.query("episode == 0").score.mean()
+    )
+    (claim,) = table(home / "out/tables/claims.csv").itertuples()
+    expected = scores.query("condition == 'no' and episode >= 30 and `agent.latent_size` == 10").score.mean()
+    assert (claim.value, claim.seeds, claim.verdict) == (pytest.approx(expected, abs=1e-5), 3, "inconclusive")
+
+
+def test_the_report_holds_its_figures_and_names_stay_text(home):
+    report = (home / "out/report.html").read_text(encoding="utf-8")
+    assert report.count("data:image/png") == len(list(home.glob("out/figures/*.pdf"))) == 5
+    assert not re.search("<script>|<b>|https?:", report)
+    assert "&lt;script&gt;" in report
+    assert {path.name for path in home.iterdir()} == {"out", "spec.yaml"}
+
+
+def test_every_byte_is_the_same_with_one_job_and_other_settings_around(home, command, tmp_path):
+    (tmp_path / "matplotlibrc").write_text("axes.facecolor: red")
+    hostile = {
+        "OMP_NUM_THREADS": "8",
+        "MKL_NUM_THREADS": "8",
+        "MKL_CBWR": "AUTO",
+        "ATEN_CPU_CAPABILITY": "default",
+    }
+    command("run", home / "spec.yaml", "--out", "out", "--jobs", 1, cwd=tmp_path, **hostile)
+    assert files(tmp_path / "out") == files(home / "out")
+
+
+def test_finished_work_is_skipped_and_only_our_own_files_are_removed(home, copy, command):
+    (copy / "out/figures/mine.txt").write_text("mine")
+    result = command(
+        "run",
+        "spec.yaml",
+        "--out",
+        "out",
+        "--set",
+        "seeds=1",
+        "--set",
+        "claims=[]",
+        "--set",
+        "analyses=[]",
+        cwd=copy,
+    )
+    assert "already trained" in result.stderr
+    assert {path.stem for path in copy.glob("out/figures/*")} == {"mine", "task", "learning_curve"}
+    assert not list(copy.glob("out/*/*/seed-1"))
+    before = table(home / "out/runs.csv").query("seed == 0").reset_index(drop=True)
+    assert table(copy / "out/runs.csv").equals(before)
+
+
+def test_a_changed_phase_and_a_truncated_file_are_trained_again(home, copy, command):
+    for path in copy.glob("out/.store/*/0/20.safetensors"):
+        path.write_bytes(path.read_bytes()[:-100])
+    command(
+        "run",
+        "spec.yaml",
+        "--out",
+        "out",
+        "--stage",
+        "train",
+        "--set",
+        "phases.1.agent.discount=0.5",
+        cwd=copy,
+    )
+    before, after = table(home / "out/runs.csv"), table(copy / "out/runs.csv")
+    assert ((before.weights_sha256 == after.weights_sha256) == (after.phase == "NA")).all()
+    assert all(Checkpoint.load(path).weights for path in copy.glob("out/checkpoints/*/*/*"))
+    assert not (copy / "out/report.html").exists()
+
+
+def test_someone_elses_file_and_a_folder_in_use_are_refused(home, command, tmp_path):
+    (tmp_path / "scores.csv").write_text("mine")
+    assert "did not write this file" in command("run", home / "spec.yaml", "--out", tmp_path, code=2).stderr
+    assert (tmp_path / "scores.csv").read_text() == "mine"
+    with FileLock(tmp_path / ".written/lock"):
+        assert (
+            "another neuro-repro command"
+            in command("run", home / "spec.yaml", "--out", tmp_path, code=2).stderr
+        )
+
+
+def test_a_bad_spec_exits_2_before_anything_is_written(home, command, tmp_path):
+    result = command(
+        "run", home / "spec.yaml", "--out", tmp_path / "out", "--set", "phases.1.freez=[]", code=2
+    )
+    assert "Did you mean `freeze`?" in result.stderr
+    assert not (tmp_path / "out").exists()
+    assert "missing.yaml: No such file" in command("check", "missing.yaml", home / "spec.yaml", code=2).stderr
+
+
+def test_check_shows_runs_mazes_and_time_without_torch(home, command):
+    result = command("check", home / "spec.yaml", PYTHONPROFILEIMPORTTIME="1")
+    assert all(
+        words in result.stdout for words in ("12 runs", "  ..G.\n", "freeze encoder", "Estimated time")
+    )
+    assert "pydantic" in result.stderr
+    assert "torch" not in result.stderr
+
+
+def test_a_diverged_run_is_named(home, command, tmp_path):
+    changes = [
+        "conditions={}",
+        "sweep={}",
+        "claims=[]",
+        "seeds=1",
+        "agent.losses.value.weight=1e38",
+        "env.reward=1e6",
+    ]
+    result = command("run", home / "spec.yaml", "--out", tmp_path, *(f"--set={change}" for change in changes))
+    assert "diverged" in result.stderr
+    assert "Diverged, and still counted: condition default, seed 0" in (tmp_path / "report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_evaluate(home, command, tmp_path):
+    (checkpoint,) = home.glob("out/checkpoints/no,*=10/seed-0/NA-39.safetensors")
+    command("evaluate", checkpoint, "--episodes", 300, "--out", tmp_path)
+    episodes = table(tmp_path / "episodes.csv")
+    assert list(episodes.episode) == list(range(300))
+    assert (episodes.reward == episodes.success).all()
+    assert episodes.success.mean() > 0.5
+    assert (
+        "not a whole neuro-repro checkpoint"
+        in command("evaluate", home / "spec.yaml", "--out", tmp_path, code=2).stderr
+    )
+
+
+def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
+    weights, about = read_arrays(next(home.glob("out/checkpoints/*/*/*")))
+    path = tmp_path / "changed.safetensors"
+    for write, words in (
+        (lambda: save_file(weights, path), "not a whole"),
+        (lambda: write_arrays(path, weights, about | {"format": 2}), "upgrade"),
+        (lambda: write_arrays(path, {}, about), "do not fit"),
+    ):
+        write()
+        with pytest.raises(InputError, match=words):
+            Checkpoint.load(path)
+
+
+def test_verify_catches_one_changed_point_and_other_weights(copy, command):
+    (copy / "specs").mkdir()
+    shutil.move(copy / "spec.yaml", copy / "specs/room.yaml")
+    command("publish", "out", "paper_figures/room", cwd=copy)
+    command("accept-hashes", cwd=copy)
+    command("verify", "--depth", "runs", cwd=copy)
+
+    spec = copy / "specs/room.yaml"
+    spec.write_text(SPEC.replace("3e-3", "4e-3"))
+    assert "trains to other weights" in command("verify", "--depth", "runs", cwd=copy, code=1).stdout
+
+    path = copy / "paper_figures/room/final_score.csv"
+    points = table(path)
+    points.loc[0, "mean"] -= 0.1
+    points.to_csv(path, index=False)
+    assert "final_score.csv differs" in command("verify", cwd=copy, code=1).stdout
+    command("accept-hashes", cwd=copy)
+    assert (
+        "final_score.png differs when redrawn"
+        in command("verify", "--depth", "figures", cwd=copy, code=1).stdout
+    )
