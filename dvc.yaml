@@ -1,6 +1,7 @@
 # Every published result: spec -> train -> record -> analyse -> plot -> publish.
 vars:
   - predictive: [predictive-2b, predictive-2c, predictive-2ef, predictive-2g]
+  - towers_seeds: [0, 1, 2, 3, 4]
 
 stages:
   train:
@@ -8,7 +9,9 @@ stages:
     do:
       cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage train --store .store
       deps:
-        - neuro_repro/agents
+        - neuro_repro/agents/base.py
+        - neuro_repro/agents/dense.py
+        - neuro_repro/agents/dqn
         - neuro_repro/bits.py
         - neuro_repro/envs
         - neuro_repro/kernels
@@ -69,6 +72,38 @@ stages:
         - results/${item}/tables
       outs:
         - paper_figures/${item}: {cache: false}
+  # One stage for each agent, because DVC deletes a stage's outputs before it runs.
+  train-towers:
+    foreach: ${towers_seeds}
+    do:
+      cmd: neuro-repro publish-agent specs/towers.yaml ${item} .store
+      params:
+        - specs/towers.yaml: [env, agent, phases]
+      deps:
+        - neuro_repro/agents/a2c
+        - neuro_repro/agents/base.py
+        - neuro_repro/agents/dense.py
+        - neuro_repro/bits.py
+        - neuro_repro/envs/towers
+        - neuro_repro/kernels
+        - neuro_repro/spec
+        - neuro_repro/streams.py
+        - neuro_repro/training
+      outs:
+        - checkpoints/towers-${item}.safetensors: {cache: false}
+        - checkpoints/towers-${item}.csv: {cache: false}
+  test-towers:
+    foreach: ${towers_seeds}
+    do:
+      cmd: >-
+        neuro-repro evaluate checkpoints/towers-${item}.safetensors
+        --episodes 1000 --seed ${item} --out checkpoints/towers-${item}-test
+      deps:
+        - checkpoints/towers-${item}.safetensors
+        - neuro_repro/envs/towers
+        - neuro_repro/recording/a2c.py
+      outs:
+        - checkpoints/towers-${item}-test/episodes.csv: {cache: false}
   claims:
     cmd: neuro-repro gather-claims
     deps:

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 PACKAGE = Path(__file__).parent
 # Whatever can change a trained weight. Spec models count because they work out the layers' sizes.
 TRAINING_CODE = ("agents", "envs", "kernels", "spec", "bits.py", "streams.py")
+COMPILED_CODE = ("kernels", "envs/towers", "agents/dqn/experience.py", "agents/a2c/rollout.py")
 TRAINING_LIBRARIES = ("torch", "numpy", "numba", "llvmlite")
 
 _EVERYWHERE = {
@@ -42,7 +43,7 @@ def is_x86() -> bool:
 def worker_environment() -> dict[str, str]:
     """These take effect only if they are set before numpy, numba and torch load."""
     # numba's cache overlooks a change to a function in another file, so it gets a folder for each version.
-    compiled = user_cache_path("neuro-repro") / source_digest("agents", "envs", "kernels")[:16]
+    compiled = user_cache_path("neuro-repro") / source_digest(*COMPILED_CODE)[:16]
     return _EVERYWHERE | (_ON_X86 if is_x86() else {}) | {"NUMBA_CACHE_DIR": str(compiled)}
 
 

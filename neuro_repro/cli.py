@@ -153,6 +153,7 @@ def schema() -> None:
 
 
 app.command("publish", hidden=True)(publish.publish)
+app.command("publish-agent", hidden=True)(publish.publish_agent)
 app.command("gather-claims", hidden=True)(publish.gather_claims)
 app.command("accept-hashes", hidden=True)(verify.accept_hashes)
 

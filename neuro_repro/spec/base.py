@@ -3,13 +3,27 @@
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+)
 
 
 class Settings(BaseModel):
     """Immutable, refuses unknown keys, and takes each field's description from the docstring below it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        """A kind is its class's default, and still needed to read the settings back."""
+        return serialize(self) | ({"kind": kind} if (kind := getattr(self, "kind", None)) else {})
 
 
 def _whole_number(value: Any) -> Any:

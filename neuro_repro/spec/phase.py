@@ -1,6 +1,6 @@
 """One phase of a run, with all of its settings resolved, and the checks between phases."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -94,6 +94,11 @@ class Phase(Schedule):
     def checkpoints(self) -> list[int]:
         """The episodes, or numbers of steps, after which the weights are saved."""
         return self.agent.checkpoints(self.length, self.checkpoint_every)
+
+    @property
+    def essentials(self) -> dict[str, Any]:
+        """What decides the results. Defaults are left out, so that a new setting changes no stored file."""
+        return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
     def parts(self, agent: type[AgentKind], env: type[EnvKind]) -> tuple[AgentKind, EnvKind]:
         """The agent and the environment, for code that serves one kind of each."""

@@ -1,5 +1,6 @@
 """The JSON Schema with which editors complete and check a spec."""
 
+import json
 from typing import Any
 
 from neuro_repro.spec.models import Spec
@@ -20,4 +21,6 @@ def spec_schema() -> dict[str, Any]:
                 "anyOf": kinds,
             }
     definitions["Condition"]["type"] = ["object", "null"]
+    # pydantic does not translate an upper bound that follows a validator.
+    schema = json.loads(json.dumps(schema).replace('"le":', '"maximum":'))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -49,6 +49,13 @@ def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int
                 yield variant, seed, phase, by_seed[seed]
 
 
+def log_rows(entry: Entry) -> Iterator[dict[str, str]]:
+    """What is undefined, such as the score of an update in which no trial ended, is left empty."""
+    log, _ = entry.log()
+    columns = (np.where(np.isnan(column), "", column.astype(str)).tolist() for column in log.values())
+    return (dict(zip(log, values, strict=True)) for values in zip(*columns, strict=True))
+
+
 def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, swept: list[str]) -> None:
     runs = []
     logged: dict[str, None] = {}
@@ -64,20 +71,14 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
             }
         )
 
-    def log_rows() -> Iterator[dict[str, Any]]:
-        for run, (*_, entry) in zip(runs, phases, strict=True):
-            log, _ = entry.log()
-            for values in zip(
-                *(np.where(np.isnan(column), "", column.astype(str)).tolist() for column in log.values()),
-                strict=True,
-            ):
-                yield run | dict(zip(log, values, strict=True))
+    def rows() -> Iterator[dict[str, Any]]:
+        return (run | row for run, (*_, entry) in zip(runs, phases, strict=True) for row in log_rows(entry))
 
     write_rows(
         out / "scores.csv",
         [*RUN, "episode", "step", "score", *swept],
-        (row for row in log_rows() if row["score"]),
+        (row for row in rows() if row["score"]),
     )
-    write_rows(out / "log.csv", [*RUN, *logged, *swept], log_rows())
+    write_rows(out / "log.csv", [*RUN, *logged, *swept], rows())
     write_rows(out / "runs.csv", [*RUN, "updates", "env_steps", "weights_sha256", *swept], runs)
     write_rows(out / "diverged.csv", [*RUN, *swept], (run for run in runs if not run["finite"]))

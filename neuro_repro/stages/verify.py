@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages.outputs import read_rows
-from neuro_repro.stages.publish import PUBLISHED
+from neuro_repro.stages.outputs import LEDGERS, read_rows
+from neuro_repro.stages.publish import AGENTS, PUBLISHED
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
 from neuro_repro.workers import Workers
@@ -20,8 +20,10 @@ RUNS_RETRAINED = 4
 
 
 def _hashes_now() -> dict[str, str]:
-    paths = sorted(path for folder in (PUBLISHED, Path("checkpoints")) for path in folder.rglob("[!.]*.*"))
-    results = [path for path in paths if path.is_file() and path.suffix != ".md"]
+    paths = sorted(path for folder in (PUBLISHED, AGENTS) for path in folder.rglob("[!.]*.*"))
+    results = [
+        path for path in paths if path.is_file() and path.suffix != ".md" and LEDGERS not in path.parts
+    ]
     return {path.as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in results}
 
 

@@ -21,9 +21,11 @@ class Checkpoint:
     seed: int
 
     def save(self, path: Path) -> None:
-        # Phases that differ only in name share their checkpoints.
-        phase = self.phase.model_dump(mode="json", exclude={"name"})
-        write_arrays(path, self.weights, {"format": CHECKPOINT_FORMAT, "phase": phase, "seed": self.seed})
+        write_arrays(
+            path,
+            self.weights,
+            {"format": CHECKPOINT_FORMAT, "phase": self.phase.essentials, "seed": self.seed},
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":

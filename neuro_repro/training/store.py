@@ -66,5 +66,5 @@ class Store:
 
 
 def history_digest(history: History) -> str:
-    settings = [phase.model_dump(mode="json", exclude={"name"}) for phase in history]
+    settings = [phase.essentials for phase in history]
     return hashlib.sha256(json.dumps([training_fingerprint(), settings]).encode()).hexdigest()[:32]

@@ -126,3 +126,14 @@ def test_the_ray_caster_loads_neither_pybullet_nor_torch():
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_remembered_frames_are_the_frames_drawn():
+    envs = [
+        gymnasium.make("neuro_repro/Towers-v0", length=20, max_towers=2, frames_remembered=n)
+        for n in (0, 500)
+    ]
+    for seed in range(4):
+        np.testing.assert_array_equal(*(env.reset(seed=seed)[0] for env in envs))
+        for action in np.random.default_rng(seed).choice(3, 30, p=[0.8, 0.1, 0.1]):
+            np.testing.assert_array_equal(*(env.step(action)[0] for env in envs))

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 import pybullet
@@ -24,8 +25,9 @@ class BulletCamera:
     Bodies are made once and then only moved, because PyBullet does not free the shapes of removed ones.
     """
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, frames_remembered: int = 0) -> None:
         self._trials = trials
+        self._draw = lru_cache(frames_remembered)(self._draw_anew)
         self._client: int | None = pybullet.connect(pybullet.DIRECT)
         settings = trials.settings
         panels = [panel for wall in scene.walls(settings.length) for panel in _panels(*wall)]
@@ -45,9 +47,19 @@ class BulletCamera:
         """A new array of shape [1, 60, 60]."""
         if self._client is None:
             raise RuntimeError("this environment is closed; make a new one")
-        trials, camera = self._trials, self._trials.settings.camera
-        self._move_towers()
-        x, y, turn = trials.x[0], trials.y[0], trials.heading[0] % HEADINGS
+        trials = self._trials
+        first, stop = shown_span(trials.y[0], trials.settings.visibility, trials.settings.length)
+        towers = tuple(tuple(first + np.flatnonzero(side[first:stop])) for side in trials.towers[0])
+        return self._draw(trials.x[0], trials.y[0], trials.heading[0] % HEADINGS, towers).copy()
+
+    def _draw_anew(
+        self, x: float, y: float, turn: int, towers: tuple[tuple[int, ...], ...]
+    ) -> NDArray[np.uint8]:
+        camera = self._trials.settings.camera
+        for bodies_of_side, side in zip(self._towers, towers, strict=True):
+            places = [(0, along, 0) for along in side]
+            for body, place in itertools.zip_longest(bodies_of_side, places, fillvalue=OUT_OF_SIGHT):
+                pybullet.resetBasePositionAndOrientation(body, place, UPRIGHT, physicsClientId=self._client)
         ahead = (x + SINES[turn], y + COSINES[turn], camera.height)
         _, _, colours, depth_buffer, bodies = pybullet.getCameraImage(
             FRAME_SIZE,
@@ -73,14 +85,6 @@ class BulletCamera:
         if self._client is not None:
             pybullet.disconnect(self._client)
             self._client = None
-
-    def _move_towers(self) -> None:
-        trials = self._trials
-        first, stop = shown_span(trials.y[0], trials.settings.visibility, trials.settings.length)
-        for bodies, towers in zip(self._towers, trials.towers[0], strict=True):
-            places = [(0, first + offset, 0) for offset in np.flatnonzero(towers[first:stop])]
-            for body, place in itertools.zip_longest(bodies, places, fillvalue=OUT_OF_SIGHT):
-                pybullet.resetBasePositionAndOrientation(body, place, UPRIGHT, physicsClientId=self._client)
 
     def _add_body(self, quads: Iterable[Quad], grey: int) -> int:
         vertices = [corner for quad in quads for corner in quad]

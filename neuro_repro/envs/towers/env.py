@@ -21,6 +21,7 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
     """Walk down a corridor, then turn to the side on which more towers appeared.
 
     Keyword arguments are the fields of `neuro_repro.spec.towers.Towers`. See docs/towers-task.md.
+    With `frames_remembered`, PyBullet does not draw again a scene that is among that many recent ones.
 
     Actions: 0 forward, 1 left, 2 right.
     Observations: uint8 grey frames of shape [60, 60, 1].
@@ -30,7 +31,13 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012 (Gymnasium's declaration)
 
-    def __init__(self, renderer: str = "pybullet", render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        renderer: str = "pybullet",
+        render_mode: str | None = None,
+        frames_remembered: int = 0,
+        **settings: Any,
+    ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode is {render_mode!r}; use 'rgb_array' or None")
         self.settings = Towers(**settings)
@@ -38,7 +45,7 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.observation_space = gymnasium.spaces.Box(0, 255, (FRAME_SIZE, FRAME_SIZE, 1), np.uint8)
         self._trials = Trials(self.settings, 1)
-        self._renderer = _make_renderer(renderer, self._trials)
+        self._renderer = _make_renderer(renderer, self._trials, frames_remembered)
         self._running = False
 
     def reset(
@@ -61,6 +68,11 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
             info["left_towers"], info["right_towers"] = self._trials.counts()[0].tolist()
         return self._frame(), float(outcome.reward[0]), terminated, truncated, info
 
+    @property
+    def towers(self) -> NDArray[np.bool_]:
+        """[left or right, centimetre]: where this trial's towers stand, shown or not."""
+        return self._trials.towers[0].copy()
+
     def render(self) -> Any:
         return self._frame().repeat(3, axis=2) if self.render_mode else None
 
@@ -81,12 +93,12 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
         }
 
 
-def _make_renderer(name: str, trials: Trials) -> "RayCaster | BulletCamera":
+def _make_renderer(name: str, trials: Trials, frames_remembered: int) -> "RayCaster | BulletCamera":
     if name == "raycast":
         return RayCaster(trials)
     if name == "pybullet":
         # Imported only when asked for, because PyBullet prints a banner as it loads.
         from neuro_repro.envs.towers.bullet import BulletCamera
 
-        return BulletCamera(trials)
+        return BulletCamera(trials, frames_remembered)
     raise ValueError(f"renderer is {name!r}; use 'pybullet' or 'raycast'")

@@ -25,11 +25,11 @@ def _curves(
     table = pd.read_csv(
         out / "log.csv",
         usecols=[*keys, "seed", _axis(experiment), "score"],
-        dtype=dict.fromkeys(keys, "category"),
+        dtype=dict.fromkeys(keys, str),
         keep_default_na=False,
         na_values={"score": [""]},
     )
-    groups = table.groupby(keys, observed=True)
+    groups = table.groupby(keys)
     for variant in experiment.variants:
         for phase in analysis.phases_of(variant.phases):
             labels = identity(variant, phase)
