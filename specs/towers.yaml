@@ -9,7 +9,7 @@ env:
 agent:
   kind: a2c
   learning_rate: 1e-3
-  rate_factors: {encoder: 0.015, core: 0.2}
+  rate_factors: {encoder: 0.01, core: 0.2}
   rate_decay: 0.75
   adam_beta2: 0.99
   gradient_clip: 0.5
@@ -24,4 +24,4 @@ agent:
     memory_share: 0.75
 
 phases:
-  - {name: learn, steps: 4096000}
+  - {name: learn, steps: 3072000}
