@@ -12,7 +12,6 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import torch
-from neuro_repro.envs.tasks import make_task
 from torch import nn
 
 from neuro_repro.agents.a2c.dense import DenseA2c
@@ -21,6 +20,7 @@ from neuro_repro.agents.dense import initial_weights
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
 from neuro_repro.envs.tabular import TabularEnv
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.spec.load import load_experiment
 
 RANDOM = np.random.default_rng(0)

@@ -2,5 +2,6 @@
 
 import gymnasium
 
-gymnasium.register("neuro_repro/Grid-v0", "neuro_repro.envs.grid:GridEnv")
+for _name, _kind in {"Grid": "grid", "Ring": "ring", "TMaze": "t_maze", "Corridor": "corridor"}.items():
+    gymnasium.register(f"neuro_repro/{_name}-v0", "neuro_repro.envs.tasks:make_env", kwargs={"kind": _kind})
 gymnasium.register("neuro_repro/Towers-v0", "neuro_repro.envs.towers.env:TowersEnv")

@@ -42,6 +42,7 @@ phases:
 
 analyses:
   - {kind: learning_curve, name: 2B, title: "2B  Learning with and without auxiliary losses", window: 25}
+  - {kind: network, name: 1A, title: "1A  The agent"}
 
 claims:
   - paper: predictive

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-2c
-description: Fang & Stachenfeld, figure 2C. The arena as the latent layer lays it out.
+description: Fang & Stachenfeld, figures 2C, 4B, 4C, A.2A and A.4B. The arena in the latent layer, and place fields.
 seeds: 15
 
 env:
@@ -42,6 +42,10 @@ phases:
 
 analyses:
   - {kind: latent_map, name: 2C, title: "2C  The arena in the latent layer, after episode 350"}
+  - {kind: latent_map, name: A.2A, title: "A.2A  The arena in the latent layer, for more seeds", seeds_shown: 9}
+  - {kind: place_fields, name: 4B, title: "4B  Fields of the predictive agent", layer: prediction, shown: [predictive]}
+  - {kind: place_fields, name: 4C, title: "4C  Fields of the model-free agent", layer: prediction, shown: [model-free]}
+  - {kind: place_fields, name: A.4B, title: "A.4B  All fields of one seed", layer: prediction, seeds_shown: 1, units_shown: 10}
 
 claims:
   - paper: predictive
@@ -52,3 +56,10 @@ claims:
     tests:
       - {analysis: 2C, measure: layout, of: predictive, minus: model-free, expect: above}
       - {analysis: 2C, measure: layout, of: predictive, minus: negative only, expect: above}
+  - paper: predictive
+    panel: 4B
+    claim: >-
+      Prediction gives more place fields. Value: mean Skaggs information of the prediction network's units,
+      predictive minus model-free.
+    tests:
+      - {analysis: 4B, measure: information, of: predictive, minus: model-free, expect: above}

@@ -18,7 +18,7 @@ PREDICTIVE = {"positive": {"weight": 0.3, "horizon": 0.5}, "negative": {"weight"
 def phase(env=None, agent=None, **schedule):
     return Phase(
         **{"name": "test", "episodes": 6, **schedule},
-        env={"kind": "grid", "map": ROOM, **(env or {})},
+        env=env if "kind" in (env or {}) else {"kind": "grid", "map": ROOM, **(env or {})},
         agent={"kind": "dqn", "batch_size": 8, **(agent or {})},
     )
 

@@ -14,6 +14,7 @@ class Task:
     successors: npt.NDArray[np.int32]  # [states, actions]
     rewards: npt.NDArray[np.float32]  # [states, actions]
     ends: npt.NDArray[np.bool_]  # [states, actions]
+    points: npt.NDArray[np.float64]  # [states, actions]; a test episode scores their sum, within 0 to 1
     starts: npt.NDArray[np.int32]  # equally likely
     time_limit: int
     variables: dict[str, npt.NDArray[Any]]  # each [states]
@@ -33,7 +34,7 @@ class TabularEnv(gymnasium.Env[npt.NDArray[np.float32], np.int64]):
     def __init__(self, task: Task) -> None:
         self.task = task
         shape = (1, *task.images.shape[1:])
-        self.observation_space = gymnasium.spaces.Box(-1, 1, shape, np.float32)
+        self.observation_space = gymnasium.spaces.Box(-1, task.images.max(), shape, np.float32)
         self.action_space = gymnasium.spaces.Discrete(task.successors.shape[1])
         self.state = self._steps = 0
 

@@ -11,7 +11,7 @@ class Chart(BaseModel):
     """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`."""
 
     format: Literal[1] = 1
-    kind: Literal["lines", "dots", "maps", "mazes", "views"]
+    kind: Literal["lines", "dots", "maps", "mazes", "views", "fields", "network"]
     title: str
     note: str = ""
     warning: str = ""
@@ -19,6 +19,9 @@ class Chart(BaseModel):
     x: str = ""
     x_label: str = ""
     y_label: str = ""
+    series: list[str] = []  # in the order of their colours
+    x_mark: float | None = None  # a dotted line
+    y_mark: float | None = None
     y_range: tuple[float, float] | None = None
 
 

@@ -8,21 +8,21 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from neuro_repro.figures.chart import Chart
-from neuro_repro.figures.style import DASHES, MARKERS, colours
+from neuro_repro.figures.style import DASHES, GREY, MARKERS, colours
 
 MARKED_POINTS = 25
 
 
-def series_styles(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    names = list(table["series"].unique())
+def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
+    names = chart.series
     return {
         name: {"color": colour, "linestyle": DASHES[i % len(DASHES)], "marker": MARKERS[i % len(MARKERS)]}
         for i, (name, colour) in enumerate(zip(names, colours(len(names)), strict=True))
     }
 
 
-def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
-    styles, handles = series_styles(table), {}
+def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
+    styles, handles = series_styles(chart), {}
     for name, rows in panel.groupby("series", sort=False):
         style, x = styles[name], rows[chart.x]
         if len(rows) > MARKED_POINTS:
@@ -47,8 +47,8 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame
     return handles
 
 
-def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
-    styles = series_styles(table)
+def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
+    styles = series_styles(chart)
     for x, row in enumerate(panel.itertuples()):
         axes.vlines(x, row.low, row.high, color=styles[row.series]["color"])
         axes.plot(x, row.mean, **styles[row.series], markersize=6)
@@ -61,6 +61,9 @@ def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame, table: pd.DataFrame)
 
 def _label(axes: Any, chart: Chart) -> None:
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    for mark, draw in ((chart.x_mark, axes.axvline), (chart.y_mark, axes.axhline)):
+        if mark is not None:
+            draw(mark, color=GREY, linestyle=":", linewidth=0.9, zorder=0)
     if chart.y_range:
         low, high = chart.y_range
         axes.set_ylim(low - 0.02 * (high - low), high + 0.02 * (high - low))

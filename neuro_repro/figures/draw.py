@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from neuro_repro.figures.chart import Chart, read_chart
 from neuro_repro.figures.curves import draw_dots, draw_lines
-from neuro_repro.figures.mazes import draw_map, draw_maze, draw_view
+from neuro_repro.figures.mazes import draw_field, draw_map, draw_maze, draw_view
+from neuro_repro.figures.network import draw_network
 from neuro_repro.figures.style import PANEL_INCHES, RC, VERMILION
 from neuro_repro.files import replacing
 
@@ -22,6 +23,8 @@ KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
     "dots": (draw_dots, PANEL_INCHES, None),
     "mazes": (draw_maze, (2.2, 2.2), None),
     "views": (draw_view, (2.2, 2.2), None),
+    "fields": (draw_field, (1.25, 1.4), None),
+    "network": (draw_network, (7.5, 2.2), None),
     "maps": (draw_map, (2.2, 2.2), "3d"),
 }
 # Without these the files would name the library's version and the time.
@@ -50,8 +53,8 @@ def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
     legend: dict[str, Any] = {}
     for index, (name, panel) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
-        axes.set_title(fill(str(name), int(width * 15)))
-        legend |= draw_panel(axes, chart, panel, table)
+        axes.set_title(fill(str(name), max(22, int(width * 15))))
+        legend |= draw_panel(axes, chart, panel)
     if legend:
         labels = [fill(label, 28) for label in legend]
         figure.set_figwidth(figure.get_figwidth() + 0.6 + 0.06 * min(28, max(map(len, labels))))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -12,11 +13,18 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from neuro_repro.figures.chart import Chart
 from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION
 
-CELLS = {"wall": "#444444", "floor": PALE, "start": SKY, "goal": VERMILION}
+CELLS = {
+    "wall": "#444444",
+    "floor": PALE,
+    "start": SKY,
+    "goal": VERMILION,
+    "other goal": ORANGE,
+    "penalty": PURPLE,
+}
 QUADRANTS = {"top left": BLUE, "top right": ORANGE, "bottom left": GREEN, "bottom right": PURPLE}
 
 
-def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     image = np.zeros((panel["row"].max() + 1, panel["column"].max() + 1, 3))
     image[panel["row"], panel["column"]] = [to_rgb(CELLS[cell]) for cell in panel["cell"]]
     axes.pcolormesh(image, edgecolors="white", linewidth=min(0.6, 6 / max(image.shape)))
@@ -26,7 +34,7 @@ def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dic
     return {name: Patch(color=colour) for name, colour in CELLS.items() if name in set(panel["cell"])}
 
 
-def draw_view(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+def draw_view(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     axes.imshow(
         panel.pivot(index="row", columns="column", values="grey"),
         cmap="gray",
@@ -38,7 +46,29 @@ def draw_view(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dic
     return {}
 
 
-def draw_map(axes: Any, _: Chart, panel: pd.DataFrame, __: pd.DataFrame) -> dict[str, Any]:
+def draw_field(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
+    image = np.full((panel["row"].max() + 2, panel["column"].max() + 2), np.nan)
+    image[panel["row"], panel["column"]] = panel["activity"]
+    axes.imshow(image, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
+    goals = panel[panel["goal"]]
+    star: dict[str, Any] = {
+        "marker": "*",
+        "color": "white",
+        "markeredgecolor": INK,
+        "markeredgewidth": 0.5,
+        "markersize": 8,
+        "linestyle": "",
+    }
+    axes.plot(goals["column"], goals["row"], **star)
+    axes.title.set_fontsize(6.5)
+    axes.set_axis_off()
+    scale = {"peak": 1.0, "half of it": 0.5, "silent": 0.0}
+    return {"reward": Line2D([], [], **star)} | {
+        name: Patch(color=colormaps["viridis"](v)) for name, v in scale.items()
+    }
+
+
+def draw_map(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     panel = panel.dropna(subset="pc1")
     points = panel[["pc1", "pc2", "pc3"]].to_numpy()
     at = dict(zip(zip(panel["row"], panel["column"], strict=True), points, strict=True))

@@ -53,3 +53,17 @@ def adam_step(
 def adam_steps(weights: Array, gradients: Array, optimiser: tuple[Array, Array, Array], rate: float) -> None:
     for run in range(len(weights)):
         adam_step(weights, run, gradients[run : run + 1], optimiser, rate)
+
+
+@kernel
+def clip_norm(gradient: Array, limit: float) -> None:
+    """Shortens gradient [1, size] to `limit`, as torch's clip_grad_norm_ does."""
+    if limit == np.inf:
+        return
+    squares, lanes = zeros(), np.empty((1, LANES), np.float32)
+    for j in range(0, gradient.shape[1], LANES):
+        squares = fma(load(gradient, 0, j), load(gradient, 0, j), squares)
+    store(lanes, 0, 0, squares)
+    factor = full(min(1.0, limit / (np.sqrt(lanes.sum()) + 1e-6)))
+    for j in range(0, gradient.shape[1], LANES):
+        store(gradient, 0, j, times(factor, load(gradient, 0, j)))

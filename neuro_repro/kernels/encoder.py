@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuro_repro.kernels.adam import adam_step
+from neuro_repro.kernels.adam import adam_step, clip_norm
 from neuro_repro.kernels.layers import (
     dense_backward,
     dense_forward,
@@ -63,14 +63,19 @@ class TableEncoder:
         return _take(self._arrays, images)
 
     def learn(
-        self, images: Array, gradients: tuple[Array, ...], optimiser: tuple[Array, ...], rate: float
+        self,
+        images: Array,
+        gradients: tuple[Array, ...],
+        optimiser: tuple[Array, ...],
+        rate: float,
+        clip: float,
     ) -> None:
         """One Adam step, from the gradients of what `take(images)` gave.
 
         Backward, the step and the next forward pass follow one another run by run, while that
         run's weights are in the CPU's cache.
         """
-        _learn(self._arrays, images, gradients, *self._gradients, optimiser, rate)
+        _learn(self._arrays, images, gradients, *self._gradients, optimiser, rate, clip)
 
 
 @kernel
@@ -152,6 +157,7 @@ def _learn(
     gradient: Array,
     optimiser: tuple[Array, Array, Array],
     rate: float,
+    clip: float,
 ) -> None:
     rows = np.empty(images.shape[2], np.int32)
     for run in range(len(encoder.weights)):
@@ -162,5 +168,6 @@ def _learn(
                 rows[i] = encoder.plan.image_rows[run, images[part, run, i]]
             scatter_rows(dtaken[part][run], rows, doutput)
         _backward(encoder, run, dwork, gradient[0])
+        clip_norm(gradient, clip)
         adam_step(encoder.weights, run, gradient, optimiser, rate)
         _forward(encoder, run)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from neuro_repro.kernels.distinct import Numbering
-from neuro_repro.kernels.layout import DENSE, KIND, POOL, Layout
+from neuro_repro.kernels.layout import KIND, PATCH, POOL, Layout
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import LANES
+from neuro_repro.spec.layers import Layer
 
 # Columns of `Plan.sections`: how many rows a layer gives out, and the bounds of its four index lists.
 ROWS, TAPS, SOURCES, TERMS, USERS, END = range(6)
@@ -23,34 +24,45 @@ class Plan(NamedTuple):
     image_rows: Array  # each image's row in the last layer
 
 
-def make_plan(images: Array, layout: Layout) -> Plan:
-    """`images` is [n, height, width]."""
+def distinct_windows(images: Array, layers: Sequence[Layer]) -> tuple[Array, list[Array], Array]:
+    """For images [n, height, width]: the distinct pixel values, each layer's distinct windows of the rows
+    below it, and each image's row in the last layer."""
     values = np.unique(images)
-    grids = np.searchsorted(values, images).astype(np.int32)
+    grids, windows = np.searchsorted(values, images).astype(np.int32), []
+    for layer in layers:
+        numbering = Numbering(layer.window, (layer.stride, layer.stride))
+        grids = numbering.number(grids)
+        windows.append(numbering.windows)
+    return values, windows, grids.ravel()
+
+
+def make_plan(images: Array, layout: Layout) -> Plan:
+    values, layer_windows, image_rows = distinct_windows(images, layout.layers)
     nothing = np.empty(0, np.int32)
     indices: list[Array] = []
-    sections, used, rows = [], 0, len(values)
-    for layer, kind in zip(layout.layers, layout.table[:, KIND], strict=True):
-        lists = (nothing, nothing, nothing, nothing)
-        if kind != DENSE:
-            numbering = Numbering(layer.window, (layer.stride, layer.stride))
-            grids, windows, rows = numbering.number(grids), numbering.windows, numbering.count
-            lists = (nothing, windows.ravel(), nothing, nothing) if kind == POOL else _pairs(windows)
+    sections, used = [], 0
+    for windows, kind in zip(layer_windows, layout.table[:, KIND], strict=True):
+        lists = (
+            _pairs(windows)
+            if kind == PATCH
+            else (nothing, windows.ravel() if kind == POOL else nothing, nothing, nothing)
+        )
         bounds = used + np.cumsum([0, *map(len, lists)])
-        sections.append([rows, *bounds])
+        sections.append([len(windows), *bounds])
         indices += lists
         used = bounds[-1]
     pixels = np.zeros((len(values), LANES), np.float32)
     pixels[:, 0] = values
-    return Plan(pixels, np.array(sections), np.concatenate(indices).astype(np.int32), grids.ravel())
+    return Plan(pixels, np.array(sections), np.concatenate(indices).astype(np.int32), image_rows)
 
 
 def _pairs(windows: Array) -> tuple[Array, Array, Array, Array]:
     taps, sources, outputs, pairs = [0], [], [], []
     for column in windows.T:
-        rows, which, counts = np.unique(column, return_inverse=True, return_counts=True)
-        order = np.argsort(-counts, kind="stable")
-        rank = np.argsort(order, kind="stable")[which]
+        counts = np.bincount(column)
+        rows = np.flatnonzero(counts)
+        order = np.argsort(-counts[rows], kind="stable")
+        rank = np.argsort(order, kind="stable")[np.searchsorted(rows, column)]
         differing = np.flatnonzero(rank)
         sources.append(rows[order])
         outputs.append(differing)

@@ -70,10 +70,10 @@ class StreamLayer:
         return dweights
 
     def _forward(self, x: Array, windows: Array, first: int, y: Array) -> None:
-        _blocks_forward(x, windows, self.weights, y)
+        blocks_forward(x, windows, self.weights, y)
 
     def _backward(self, x: Array, windows: Array, dy: Array, dweights: Array, dx: Array) -> None:
-        _blocks_backward(x, windows, self.weights, dy, dweights, dx)
+        blocks_backward(x, windows, self.weights, dy, dweights, dx)
 
 
 class MapLayer(StreamLayer):
@@ -99,7 +99,7 @@ class MapLayer(StreamLayer):
 
 
 @kernel
-def _blocks_forward(x: Array, windows: Array, weights: Array, y: Array) -> None:
+def blocks_forward(x: Array, windows: Array, weights: Array, y: Array) -> None:
     width = x.shape[1]
     scratch = np.empty((BLOCK, width), np.float32)
     for first in range(0, len(y), BLOCK):
@@ -112,7 +112,7 @@ def _blocks_forward(x: Array, windows: Array, weights: Array, y: Array) -> None:
 
 
 @kernel
-def _blocks_backward(x: Array, windows: Array, weights: Array, dy: Array, dweights: Array, dx: Array) -> None:
+def blocks_backward(x: Array, windows: Array, weights: Array, dy: Array, dweights: Array, dx: Array) -> None:
     width, taps = x.shape[1], windows.shape[1]
     clear(dweights[:-1])
     transposed = np.empty((taps, dy.shape[1], width), np.float32)

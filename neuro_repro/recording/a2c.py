@@ -21,7 +21,7 @@ class Player:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._phase = checkpoint.phase
-        agent, task = self._phase.parts(A2c, Towers)
+        agent, task = self._phase.agent_as(A2c), self._phase.env_as(Towers)
         self.env = TowersEnv("pybullet", frames_remembered=50_000, **task.model_dump())
         self._policy = FastPolicy(self._phase, task.time_limit, 1)
         weights = {name: torch.tensor(array) for name, array in checkpoint.weights.items()}

@@ -1,4 +1,4 @@
-"""A DQN's response to every state of its task, and its greedy behaviour."""
+"""A DQN's responses, to every state of its task or along a greedy run, and its greedy behaviour."""
 
 from typing import Any
 
@@ -6,47 +6,56 @@ import numpy as np
 import torch
 
 from neuro_repro.agents.dqn.dense import DenseDqn
-from neuro_repro.envs.grid import grid_task
 from neuro_repro.envs.tabular import TabularEnv, Task
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.recording.format import Recording
-from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.grid import Grid
+from neuro_repro.recording.swap import record_swap
+from neuro_repro.spec.analyses import LayerAnalysis, PreferenceSwap, Splitting
 from neuro_repro.streams import stream
 from neuro_repro.training.checkpoint import Checkpoint
 
-IMAGES_AT_ONCE = 128
+
+def record(checkpoint: Checkpoint, analysis: LayerAnalysis) -> Recording:
+    network, task = (
+        DenseDqn(checkpoint.phase, checkpoint.weights),
+        make_task(checkpoint.phase.env, checkpoint.seed),
+    )
+    if isinstance(analysis, PreferenceSwap):
+        return record_swap(network, task, checkpoint, analysis)
+    if isinstance(analysis, Splitting):
+        return _record_walk(network, task, analysis)
+    # The states form no sequence, so each is a trial of its own.
+    return Recording(
+        network.activity(analysis.layer, task.images), np.arange(len(task.images)), task.variables
+    )
 
 
-def _task(checkpoint: Checkpoint) -> Task:
-    return grid_task(checkpoint.phase.parts(Dqn, Grid)[1], checkpoint.seed)
+def _policy(network: DenseDqn, task: Task) -> Any:
+    return network.activity("value.output", task.images).argmax(1)
 
 
-@torch.no_grad()
-def _activity(checkpoint: Checkpoint, task: Task, layer: str) -> Any:
-    network, outputs = DenseDqn(checkpoint.phase, checkpoint.weights), []
-    module = network.get_submodule("encoder.output" if layer == "latent" else layer)
-    module.register_forward_hook(lambda _, __, output: outputs.append(output.flatten(1)))
-    for images in torch.from_numpy(task.images[:, None]).split(IMAGES_AT_ONCE):
-        network(images)
-    return torch.cat(outputs).numpy()
-
-
-def record(checkpoint: Checkpoint, layer: str) -> Recording:
-    """One row for each state. They form no sequence, so each is a trial of its own."""
-    task = _task(checkpoint)
-    return Recording(_activity(checkpoint, task, layer), np.arange(len(task.images)), task.variables)
+def _record_walk(network: DenseDqn, task: Task, analysis: Splitting) -> Recording:
+    policy, path = _policy(network, task), [task.starts[0]]
+    while len(path) < analysis.steps:
+        path.append(task.successors[path[-1], policy[path[-1]]])
+    activity = network.activity(analysis.layer, task.images[path], torch.from_numpy(policy[path]))
+    variables = {name: values[path] for name, values in task.variables.items()}
+    return Recording(
+        activity, np.zeros(len(path), int), variables | {"reward": task.rewards[path, policy[path]]}
+    )
 
 
 def evaluate(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
-    task = _task(checkpoint)
-    policy = _activity(checkpoint, task, "value.output").argmax(1)
-    env, rows = TabularEnv(task), []
+    """An episode is a success if it scores more than a half."""
+    task = make_task(checkpoint.phase.env, checkpoint.seed)
+    env, policy, rows = TabularEnv(task), _policy(DenseDqn(checkpoint.phase, checkpoint.weights), task), []
     for episode in episodes:
         env.np_random = stream(seed, f"test/trials/{episode}")
         env.reset()
-        total, steps, terminated, truncated = 0.0, 0, False, False
+        total, points, steps, terminated, truncated = 0.0, 0.0, 0, False, False
         while not (terminated or truncated):
+            points += task.points[env.state, policy[env.state]]
             _, reward, terminated, truncated, _ = env.step(policy[env.state])
             total, steps = total + reward, steps + 1
-        rows.append({"episode": episode, "reward": total, "success": int(terminated), "steps": steps})
+        rows.append({"episode": episode, "reward": total, "success": int(points > 0.5), "steps": steps})
     return rows

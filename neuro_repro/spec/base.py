@@ -20,6 +20,9 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())  # pydantic's own fails on a dict field.
+
     @model_serializer(mode="wrap")
     def _with_kind(self, serialize: SerializerFunctionWrapHandler) -> Any:
         """A kind is its class's default, and still needed to read the settings back."""
@@ -43,6 +46,7 @@ def _whole_number(value: Any) -> Any:
 Whole = Annotated[int, BeforeValidator(_whole_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
 Index = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
+Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -6,7 +6,6 @@ from math import prod
 from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Mistake
 from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.towers import Towers
 
@@ -33,9 +32,10 @@ def cost(phase: Phase) -> Cost:
 
 
 def _dqn_cost(phase: Phase, parameters: int) -> Cost:
-    agent, grid = phase.parts(Dqn, Grid)
+    agent, env = phase.agent_as(Dqn), phase.env
+    assert not isinstance(env, Towers)
     # A bound on the activations and indices of the distinct patches, where images differ in one pixel.
-    images, field, jump, numbers = len(grid.cells()), 1, 1, 0
+    images, field, jump, numbers = 4 * agent.batch_size if env.kind == "t_maze" else env.states, 1, 1, 0
     for layer in phase.networks["encoder"]:
         field, jump = field + (max(layer.window) - 1) * jump, jump * layer.stride
         positions = prod(layer.positions)
@@ -45,6 +45,7 @@ def _dqn_cost(phase: Phase, parameters: int) -> Cost:
     memory = {
         # Weights, gradients, two moments, and copies while they are saved or restacked.
         "encoder": 4 * (10 * parameters + 3 * numbers),
+        "latent_size": 4 * env.states * (60 if env.kind == "t_maze" else 60 + 3 * agent.latent_size),
         "replay_size": 3 * 16 * agent.replay_size,
         "batch_size": 4 * 40 * agent.batch_size * widest,
         "episodes": 3 * 40 * phase.length,
@@ -56,7 +57,7 @@ def _dqn_cost(phase: Phase, parameters: int) -> Cost:
 
 
 def _a2c_cost(phase: Phase, parameters: int) -> Cost:
-    agent, _ = phase.parts(A2c, Towers)
+    agent = phase.agent_as(A2c)
     encoder = phase.networks["encoder"]
     maps = sum(prod(layer.positions) * layer.outputs for layer in encoder)
     dense = sum(prod(layer.positions) * layer.taps * layer.inputs * layer.outputs for layer in encoder)

@@ -51,7 +51,7 @@ class Dqn(Settings):
     """Fang & Stachenfeld's agent. Sizes and rates default to theirs, endings to the textbook's."""
 
     unit: ClassVar[str] = "episodes"
-    tasks: ClassVar[tuple[str, ...]] = ("grid",)
+    tasks: ClassVar[tuple[str, ...]] = ("grid", "ring", "t_maze", "corridor")
     memories: ClassVar[tuple[str, ...]] = ("optimiser", "replay")
     ranks: ClassVar[int] = 1
 
@@ -71,6 +71,8 @@ class Dqn(Settings):
     """What is minimised. Without auxiliary losses the agent is model-free."""
     learning_rate: float = Field(1e-4, gt=0, le=1)
     """Adam's rate."""
+    encoder_clip: float | None = Field(None, gt=0)
+    """A gradient of the encoder that is longer than this is shortened to it."""
     discount: float = Field(0.9, ge=0, le=1)
     """The discount on future reward."""
     epsilon: Share = 1.0

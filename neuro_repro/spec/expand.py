@@ -4,7 +4,7 @@ Later wins: the top of the spec, the first phase, the condition, the sweep, then
 """
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from math import prod
 from typing import Any
 
@@ -38,27 +38,42 @@ def expand(spec: Spec, document: Mapping) -> tuple[Variant, ...]:
     variants = []
     for name, condition in conditions.items():
         for point in product(*_sweep_axes(spec, document)):
-            labels = {key: value_label(value) for key, (_, value, _) in zip(spec.sweep, point, strict=True)}
-            variants.append(Variant(name, labels, _phases(document, condition or Mapping(), point)))
-    for key in spec.sweep:
-        _check_not_in_conditions(key, conditions, document["sweep"].places[key])
-        _check_swept(key, variants, document["sweep"].places[key])
+            labels = {key: value_label(first[1]) for key, (first, *_) in zip(spec.swept, point, strict=True)}
+            phases = _phases(document, condition or Mapping(), tuple(chain(*point)))
+            variants.append(Variant(name, labels, phases))
+    for key, written in zip(spec.swept, spec.sweep, strict=True):
+        _check_not_in_conditions(key, conditions, document["sweep"].places[written])
+        _check_swept(key, variants, document["sweep"].places[written])
     return tuple(variants)
 
 
-def _sweep_axes(spec: Spec, document: Mapping) -> Iterator[list[Assignment]]:
-    for key in spec.sweep:
-        values, place, steps = document["sweep"][key], document["sweep"].places[key], key.split(".")
-        if steps[0] not in (*SETUP, "phases") or len(steps) < (3 if steps[0] == "phases" else 2):
+def _sweep_axes(spec: Spec, document: Mapping) -> Iterator[list[list[Assignment]]]:
+    for written in spec.sweep:
+        values, place = document["sweep"][written], document["sweep"].places[written]
+        paths = [_swept_path(key.strip(), place) for key in written.split(",")]
+        rows = values if len(paths) > 1 else [[value] for value in values]
+        if not all(isinstance(row, list) and len(row) == len(paths) for row in rows):
             raise InputError(
-                f"{place}: `{key}` cannot be swept. Give a whole key under agent, env or phases, "
-                "such as agent.latent_size or phases.0.episodes."
+                f"{place}: `{written}` has {len(paths)} keys; make each value a list of that many."
             )
-        if steps[0] == "phases" and steps[2] == "name":
-            raise InputError(f"{place}: a phase's name cannot be swept; remove `{key}`.")
-        if len(set(map(value_label, values))) < len(values):
-            raise InputError(f"{place}: `{key}` lists a value twice; keep one.")
-        yield [(steps, value, values.places[index]) for index, value in enumerate(values)]
+        if len({value_label(row[0]) for row in rows}) < len(rows):
+            raise InputError(f"{place}: `{written}` lists a value twice; keep one.")
+        yield [
+            [(path, value, values.places[index]) for path, value in zip(paths, row, strict=True)]
+            for index, row in enumerate(rows)
+        ]
+
+
+def _swept_path(key: str, place: Place) -> list[str]:
+    steps = key.split(".")
+    if steps[0] not in (*SETUP, "phases") or len(steps) < (3 if steps[0] == "phases" else 2):
+        raise InputError(
+            f"{place}: `{key}` cannot be swept. Give a whole key under agent, env or phases, "
+            "such as agent.latent_size or phases.0.episodes."
+        )
+    if steps[0] == "phases" and steps[2] == "name":
+        raise InputError(f"{place}: a phase's name cannot be swept; remove `{key}`.")
+    return steps
 
 
 def _overlaid(base: Mapping, changes: Mapping) -> Mapping:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from neuro_repro.spec.analyses import AnyAnalysis, LearningCurve
+from neuro_repro.spec.analyses import AnyAnalysis, LearningCurve, Transfer
 from neuro_repro.spec.models import Spec
 from neuro_repro.spec.phase import Phase
 
@@ -64,6 +64,10 @@ class Experiment:
         return range(self.spec.seeds)
 
     @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(variant.condition for variant in self.variants))
+
+    @property
     def unit(self) -> str:
         """What all of its phases are measured in."""
         return self.variants[0].phases[0].agent.unit
@@ -75,7 +79,7 @@ class Experiment:
 
     @cached_property
     def analyses(self) -> tuple[AnyAnalysis, ...]:
-        return self.spec.analyses or (LearningCurve(),)
+        return self.spec.analyses or (LearningCurve(), *([Transfer()] if len(self.spec.phases) > 1 else []))
 
     def runs(self) -> Iterator[tuple[Variant, int]]:
         return ((variant, seed) for variant in self.variants for seed in self.seeds)

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
+from string import ascii_uppercase
 from textwrap import dedent
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from neuro_repro.spec.base import Count, Mistake, Settings
+from neuro_repro.spec.base import Count, Index, Mistake, Reward, Settings
 
 MAX_SIDE = 64
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))  # up, right, down, left
@@ -27,10 +28,18 @@ class Grid(Settings):
     any floor is a start."""
     goal: Literal["map", "random"] = "map"
     """`map`: each `G` is a goal. `random`: each seed draws one floor cell."""
+    goal_moves: Annotated[Index, Field(le=100)] = 0
+    """How often a random goal has been moved. Phases with the same number have the same goal."""
+    goal_distance: Count = 4
+    """Each move takes it at least this many rows or columns away."""
+    other_goals: dict[Annotated[str, Field(pattern="^[A-FH-RT-Z]$")], Reward] = Field(default_factory=dict)
+    """More goals: for other capital letters of the map, their rewards."""
+    shuffled: bool = False
+    """Whether the cells swap their images at random, so that moves no longer lead where they seem to."""
     pixels: Literal["plain", "scrambled"] = "plain"
     """`scrambled`: each seed sees the pixels in its own fixed random order, so the image hides the layout."""
-    reward: float = Field(1.0, ge=-1e6, le=1e6)
-    """The reward for entering a goal."""
+    reward: Reward = 1.0
+    """The reward for entering `G`, or a random goal."""
     time_limit: Annotated[Count, Field(le=1_000_000)] = 150
     """Steps after which an episode is cut off."""
 
@@ -45,7 +54,7 @@ class Grid(Settings):
         filled = [(line, row) for line, row in enumerate(rows, 1) if row]
         (first_line, first), width = filled[0], max(map(len, rows))
         for line, row in filled:
-            if strange := next((char for char in row if char not in "#.GS"), None):
+            if strange := next((char for char in row if char not in "#." + ascii_uppercase), None):
                 raise Mistake(
                     f"{strange!r} in column {row.index(strange) + 1} is not part of a map. "
                     "Use # for wall, . floor, G goal and S start, in rows under `map: |`",
@@ -73,24 +82,47 @@ class Grid(Settings):
         return len(rows), len(rows[0])
 
     @property
+    def states(self) -> int:
+        return len(self.cells())
+
+    @property
+    def marked_goals(self) -> dict[Cell, float]:
+        return {
+            cell: pay
+            for mark, pay in {"G": self.reward, **self.other_goals}.items()
+            for cell in self.cells(mark)
+        }
+
+    @property
     def drawing(self) -> str:
         return self.map + ("\nEach seed draws its own goal." if self.goal == "random" else "")
 
-    def cells(self, marks: str = ".GS") -> list[Cell]:
+    def cells(self, marks: str = "." + ascii_uppercase) -> list[Cell]:
         rows = self.map.splitlines()
         return [(r, c) for r, row in enumerate(rows) for c, char in enumerate(row) if char in marks]
 
 
 @lru_cache(256)
 def _check_routes(grid: Grid) -> None:
-    goals, floor, starts = grid.cells("G"), grid.cells("."), grid.cells("S") or grid.cells(".")
+    for line, text in enumerate(grid.map.splitlines(), 1):
+        for mark in sorted(set(text) - {*"#.GS", *grid.other_goals}):
+            message = f"{mark!r} is not part of a map. Use # . G and S, or give it a reward in `other_goals`"
+            raise Mistake(message, "map", line=line)
+    goals, floor, starts = list(grid.marked_goals), grid.cells("."), grid.cells("S") or grid.cells(".")
     if grid.goal == "map" and not goals:
         raise Mistake("the map has no goal. Mark one with G, or add `goal: random`", "map")
     if grid.goal == "random" and goals:
-        raise Mistake("the map has a G and the goal is `random`. Remove the G, or write `goal: map`", "map")
+        raise Mistake(
+            "the map marks a goal and the goal is `random`. Remove the mark, or write `goal: map`", "map"
+        )
     if not starts or (not goals and len({*floor, *starts}) < max(2, len(grid.cells("S")) + 1)):
         raise Mistake("the map has no room for both a start and a goal. Add floor", "map")
-    distances = _distances(goals or floor[:1], set(grid.cells()))
+    if grid.goal_moves:
+        _check_room_to_move(grid, floor)
+    rewarded = [cell for cell, pay in grid.marked_goals.items() if pay > 0]
+    if not rewarded and (goals or grid.reward <= 0):
+        raise Mistake("no goal has a reward above 0, so no episode could score. Raise one", "reward")
+    distances = _distances(rewarded or floor[:1], set(grid.cells()) - set(goals))
     for row, column in starts if goals else grid.cells():
         cell = f"row {row + 1}, column {column + 1}"
         if (row, column) not in distances:
@@ -104,6 +136,19 @@ def _check_routes(grid: Grid) -> None:
                 "map",
                 line=row + 1,
             )
+
+
+def _check_room_to_move(grid: Grid, floor: list[Cell]) -> None:
+    if grid.goal != "random":
+        raise Mistake("only a random goal can be moved. Write `goal: random`, or move the G", "goal_moves")
+    spans = [(min(axis), max(axis)) for axis in zip(*floor, strict=True)]
+    farthest = min(
+        max(max(at - low, high - at) for at, (low, high) in zip(cell, spans, strict=True)) for cell in floor
+    )
+    if farthest < grid.goal_distance:
+        raise Mistake(
+            f"a goal cannot always move that far here. Write `goal_distance: {farthest}`", "goal_moves"
+        )
 
 
 def _distances(sources: Iterable[Cell], open_cells: set[Cell]) -> dict[Cell, int]:

@@ -56,7 +56,7 @@ def _shrunk(document: Mapping, top: Place) -> Mapping:
                 changes[f"phases.{index}.{unit}"] = min(length, most)
     for index, analysis in enumerate(spec.analyses):
         if isinstance(getattr(analysis, "at", None), tuple):
-            changes[f"analyses.{index}.at"] = "last"
+            changes[f"analyses.{index}.at"] = "all"
     for key, value in changes.items():
         document = with_value(document, key.split("."), value, place)
     return document

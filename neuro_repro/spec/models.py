@@ -4,8 +4,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from neuro_repro.spec.analyses import AnyAnalysis, Claim
+from neuro_repro.spec.analyses import AnyAnalysis
 from neuro_repro.spec.base import Count, Name, Settings
+from neuro_repro.spec.claims import Claim
 from neuro_repro.spec.phase import Schedule
 
 SPEC_FORMAT = 1
@@ -49,15 +50,21 @@ class Spec(Setup):
     conditions: Block[dict[Name, Block[Condition]]] = Field(default_factory=dict)
     """The arms to compare, by name. Without any there is one, called `default`."""
     sweep: Block[dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]] = Field(default_factory=dict)
-    """Dotted keys under `agent`, `env` or `phases`, each with a list of values. Every combination runs."""
+    """Dotted keys under `agent`, `env` or `phases`, each with a list of values. Every combination runs.
+    Keys joined by commas vary together, and each value is then a list."""
     phases: tuple[PhaseEntry, ...] = Field(min_length=1, max_length=100)
     """The phases that each run goes through, in order."""
     scales: Block[dict[str, Changes]] = Field(default_factory=dict)
     """Sizes of the experiment for `--scale`: by name, the dotted keys to set."""
     analyses: tuple[AnyAnalysis, ...] = ()
-    """What to measure and draw. Without any, learning curves."""
+    """What to measure and draw. Without any, learning curves, and transfer if there are several phases."""
     claims: tuple[Claim, ...] = ()
     """Statements to test over seeds."""
+
+    @property
+    def swept(self) -> list[str]:
+        """Each axis of the sweep, by its first key."""
+        return [keys.split(",")[0].strip() for keys in self.sweep]
 
     @field_validator("format")
     @classmethod

@@ -10,10 +10,16 @@ from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.towers import Towers
+from neuro_repro.spec.tracks import Corridor, Ring, TMaze
 
 Network = Literal["encoder", "value", "prediction", "core", "actor", "critic"]
-AgentKind = TypeVar("AgentKind")
-EnvKind = TypeVar("EnvKind")
+Kind = TypeVar("Kind")
+
+
+def _narrowed(settings: Settings, kind: type[Kind]) -> Kind:
+    if not isinstance(settings, kind):
+        raise TypeError(f"expected {kind.__name__}, not {type(settings).__name__}")
+    return settings
 
 
 class Schedule(Settings):
@@ -38,7 +44,7 @@ class Schedule(Settings):
 class Phase(Schedule):
     agent: Annotated[Dqn | A2c, Field(discriminator="kind")]
     """The agent and how it learns."""
-    env: Annotated[Grid | Towers, Field(discriminator="kind")]
+    env: Annotated[Grid | Ring | TMaze | Corridor | Towers, Field(discriminator="kind")]
     """The task."""
 
     @model_validator(mode="after")
@@ -100,13 +106,12 @@ class Phase(Schedule):
         """What decides the results. Defaults are left out, so that a new setting changes no stored file."""
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
-    def parts(self, agent: type[AgentKind], env: type[EnvKind]) -> tuple[AgentKind, EnvKind]:
-        """The agent and the environment, for code that serves one kind of each."""
-        if not (isinstance(self.agent, agent) and isinstance(self.env, env)):
-            raise TypeError(
-                f"expected {agent.__name__} on {env.__name__}, not {self.agent.kind} on {self.env.kind}"
-            )
-        return self.agent, self.env
+    def agent_as(self, kind: type[Kind]) -> Kind:
+        """For code that serves one kind of agent."""
+        return _narrowed(self.agent, kind)
+
+    def env_as(self, kind: type[Kind]) -> Kind:
+        return _narrowed(self.env, kind)
 
     def keeps_replay_of(self, previous: "Phase") -> bool:
         return "replay" in self.keep or (self.env == previous.env and "replay" not in self.reset)
@@ -124,9 +129,9 @@ class Phase(Schedule):
                     f"Keep its sizes, or add `{name}` to this phase's `reset`",
                     "env" if cause else "agent",
                 )
-        if resized and self.keeps_replay_of(previous):
+        if (resized or self.env.kind != previous.env.kind) and self.keeps_replay_of(previous):
             raise Mistake(
-                f"a replay of {before} images cannot be kept for {now}; remove it from `keep`", "keep"
+                "a replay cannot be kept for another kind or size of task; remove it from `keep`", "keep"
             )
 
 

@@ -1,9 +1,11 @@
 """Checks that the names in a spec are distinct, and that analyses and claims name what exists."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from neuro_repro.spec.analyses import AnyAnalysis, LayerAnalysis, Test
+from neuro_repro.spec.analyses import AnyAnalysis, LayerAnalysis
 from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.claims import Test
 from neuro_repro.spec.experiment import Experiment, value_label
 from neuro_repro.spec.explain import Path, suggest
 from neuro_repro.spec.phase import History
@@ -27,6 +29,12 @@ def check_references(experiment: Experiment) -> None:
     labels = [(analysis.label, ("analyses", index)) for index, analysis in enumerate(spec.analyses)]
     check_distinct([(TASK_FIGURE, ()), *labels])
     for index, analysis in enumerate(spec.analyses):
+        for key, names in {
+            "shown": analysis.shown,
+            "baseline": [getattr(analysis, "baseline", None)],
+        }.items():
+            for name in names:
+                _require(name, experiment.conditions, "condition", "analyses", index, key)
         for variant in experiment.variants:
             _check_analysis(analysis, variant.phases, ("analyses", index))
     for index, claim in enumerate(spec.claims):
@@ -42,40 +50,50 @@ def _require(value: object, choices: Iterable[str], what: str, *path: str | int)
 
 def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
     _require(analysis.phase, (phase.name for phase in phases), "phase", *path, "phase")
+    if not isinstance(analysis, LayerAnalysis):
+        return
     for phase in analysis.phases_of(phases):
-        if isinstance(analysis, LayerAnalysis):
-            if phase.env.kind != "grid":
-                raise Mistake(
-                    f"`{analysis.kind}` needs a grid maze, not `{phase.env.kind}`; remove it", *path, "kind"
-                )
-            layers = [
-                f"{name}.{layer.name}" for name in ("encoder", "value") for layer in phase.networks[name]
-            ]
-            _require(analysis.layer, ["latent", *layers], "layer", *path, "layer")
-            for episode in analysis.chosen(phase.checkpoints):
-                if episode not in phase.checkpoints:
-                    raise Mistake(
-                        f"phase `{phase.name}` saves no checkpoint after episode {episode}; its last is "
-                        f"{phase.checkpoints[-1]}. "
-                        "Give it a `checkpoint_every` that divides this, or write `last`",
-                        *path,
-                        "at",
-                    )
+        if phase.env.kind not in analysis.tasks:
+            tasks = " or ".join(analysis.tasks)
+            raise Mistake(
+                f"`{analysis.kind}` needs a task of kind {tasks}, not {phase.env.kind}; remove it",
+                *path,
+                "kind",
+            )
+        layers = [f"{name}.{layer.name}" for name, network in phase.networks.items() for layer in network]
+        _require(analysis.layer, ["latent", "prediction", *layers], "layer", *path, "layer")
+        chosen = analysis.chosen(phase.checkpoints)
+        if unsaved := [episode for episode in chosen if episode not in phase.checkpoints]:
+            raise Mistake(
+                f"phase `{phase.name}` saves no checkpoint after episode {unsaved[0]}; its last is "
+                f"{phase.checkpoints[-1]}. Give it a `checkpoint_every` that divides this, or write `last`",
+                *path,
+                "at",
+            )
+        if analysis.compares and len(chosen) < 2:
+            message = (
+                f"`{analysis.kind}` compares two checkpoints. Give phase `{phase.name}` a `checkpoint_every`"
+            )
+            raise Mistake(message, *path, "at")
 
 
 def _check_test(test: Test, experiment: Experiment, path: Path) -> None:
-    analyses = {analysis.label: analysis for analysis in experiment.analyses}
+    analyses, swept = {analysis.label: analysis for analysis in experiment.analyses}, experiment.spec.swept
     _require(test.analysis, analyses, "analysis", *path, "analysis")
     _require(test.measure, analyses[test.analysis].measures, "measure", *path, "measure")
-    for key in ("of", "minus"):
-        _require(getattr(test, key), (v.condition for v in experiment.variants), "condition", *path, key)
+    for name in test.of:
+        _require(name, experiment.conditions, "condition", *path, "of")
+    _require(test.minus, experiment.conditions, "condition", *path, "minus")
+    _require(test.across, swept, "swept key", *path, "across")
+    if test.across and not all(re.fullmatch(r"[\d.e+-]+", v.point[test.across]) for v in experiment.variants):
+        raise Mistake("a slope needs a key that is swept over numbers; choose another", *path, "across")
     for key, value in test.where.items():
-        _require(key, experiment.spec.sweep, "swept key", *path, "where", key)
+        _require(key, (other for other in swept if other != test.across), "swept key", *path, "where", key)
         _require(
             value_label(value), (v.point[key] for v in experiment.variants), "value", *path, "where", key
         )
-    for key in experiment.spec.sweep:
-        if key not in test.where:
+    for key in swept:
+        if key not in (*test.where, test.across):
             raise Mistake(
                 f"`{key}` is swept; add `where: {{{key}: ...}}` to say which value is tested", *path
             )

@@ -1,18 +1,16 @@
 """Settings of the accumulating-towers task. Distances are in centimetres."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from neuro_repro.spec.base import Count, Index, Settings
+from neuro_repro.spec.base import Count, Index, Reward, Settings
 
 FIRST_TOWER = 6
 """No tower stands nearer the start, so that at the paper's visibility a trial opens with none shown."""
 
 STEPS_AFTER_STEM = 23
 """One step into the arms, twelve to turn a right angle, and ten along an arm."""
-
-Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class Camera(Settings):

@@ -37,6 +37,6 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
 
 
 def _duration(seconds: float) -> str:
-    if seconds < 120:
+    if seconds < 95:
         return f"{round(seconds, -1):.0f} seconds"
     return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"

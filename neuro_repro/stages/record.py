@@ -15,9 +15,9 @@ EPISODES_IN_A_JOB = 250
 
 def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
     wanted = {
-        recording_name(variant, seed, phase, number, analysis.layer): (
+        recording_name(variant, seed, phase, number, analysis.recording): (
             checkpoint_name(variant, seed, phase, number),
-            analysis.layer,
+            analysis,
         )
         for analysis in experiment.analyses
         if isinstance(analysis, LayerAnalysis)
@@ -27,7 +27,7 @@ def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
     }
     claim(out, "record", wanted)
     (out / "recordings").mkdir(exist_ok=True)
-    jobs = [(out / checkpoint, layer, out / name) for name, (checkpoint, layer) in wanted.items()]
+    jobs = [(out / checkpoint, analysis, out / name) for name, (checkpoint, analysis) in wanted.items()]
     pool.map(f"{__name__}:record_file", jobs)
 
 
@@ -35,9 +35,9 @@ def _recorder(checkpoint: Checkpoint) -> Any:
     return resolve_name(f"neuro_repro.recording.{checkpoint.phase.agent.kind}")
 
 
-def record_file(source: Path, layer: str, target: Path) -> None:
+def record_file(source: Path, analysis: LayerAnalysis, target: Path) -> None:
     checkpoint = Checkpoint.load(source)
-    _recorder(checkpoint).record(checkpoint, layer).save(target)
+    _recorder(checkpoint).record(checkpoint, analysis).save(target)
 
 
 def evaluate_stage(source: Path, episodes: int, seed: int, out: Path, pool: Workers) -> float:

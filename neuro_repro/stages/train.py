@@ -37,7 +37,7 @@ def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) 
     for name, source in copies.items():
         with replacing(out / name) as draft:
             shutil.copyfile(source, draft)
-    _write_tables(phases, out, list(experiment.spec.sweep))
+    _write_tables(phases, out, experiment.spec.swept)
 
 
 def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int, Phase, Entry]]:

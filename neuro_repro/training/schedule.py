@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
-from neuro_repro.envs.grid import grid_task
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.spec.cost import Cost, cost
 from neuro_repro.spec.experiment import Variant
 from neuro_repro.spec.phase import History, Phase
@@ -37,7 +37,7 @@ def waves(
 
 
 def _expected_steps(phase: Phase) -> float:
-    return phase.length * (grid_task(phase.env, 0).random_episode_length() if phase.env.kind == "grid" else 1)
+    return phase.steps or phase.length * make_task(phase.env, 0).random_episode_length()
 
 
 def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:

@@ -52,5 +52,6 @@ phases:
 
 analyses:
   - kind: learning_curve
+  - kind: transfer
   - {kind: similarity, phase: first goal, at: all}
   - {kind: latent_map, phase: first goal}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist, pdist
 
-from neuro_repro.analysis.claims import Sample, signed_rank_tests, verdict
+from neuro_repro.analysis.claims import Sample, rank_tests, verdict
 from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
 from neuro_repro.analysis.learning import curve_measures, smoothed
 from neuro_repro.analysis.statistics import holm, mean_interval
@@ -45,7 +45,7 @@ def test_holm():
     ],
 )
 def test_verdicts(tests, expected):
-    assert verdict(signed_rank_tests([Sample(*test) for test in tests])) == expected
+    assert verdict(rank_tests([Sample(*test) for test in tests])) == expected
 
 
 def test_smoothing_is_centred_and_skips_gaps():

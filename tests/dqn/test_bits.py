@@ -51,6 +51,20 @@ def test_resumed_or_not_and_beside_a_seed_that_starts_afresh(depth):
         assert_same_run(whole, resumed, seed)
 
 
+def test_the_t_maze_alone_in_a_batch_and_resumed():
+    history = (
+        phase(
+            {"kind": "t_maze", "memory": 2, "time_limit": 70},
+            {"losses": PREDICTIVE, "epsilon": 0.5, "target_every": 90},
+        ),
+    )
+    stopped = begin(history, (1,))
+    stopped.training_step()
+    assert_same_run(
+        train(*history, seeds=(0, 1, 2))[0], finish(DqnModule(history, stopped.states(), Notebook())), 1
+    )
+
+
 def test_no_global_generator_is_used():
     def generators():
         return random.getstate(), np.random.get_state()[1:3][1], torch.get_rng_state().tolist()  # noqa: NPY002

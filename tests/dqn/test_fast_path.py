@@ -6,11 +6,12 @@ import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
-from support import OTHER_ROOM, PREDICTIVE, begin, phase
+from support import OTHER_ROOM, PREDICTIVE, begin, phase, train
 
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.state import layouts
-from neuro_repro.envs.grid import OPEN_ARENA, grid_task
+from neuro_repro.envs.grid import OPEN_ARENA
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.kernels.adam import BETA1, adam_steps
 from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.matrix import multiply
@@ -37,10 +38,10 @@ def assert_matches_torch(settings, seeds=(0, 1)):
     agent = begin((settings,), seeds)
     agent.act()
     networks = [DenseDqn(settings, agent.networks.weights_of(run)).double() for run in seeds]
-    values, logged = agent.networks.value_table(), agent.runs.loss_sums.copy()
+    values, logged = agent.values, agent.runs.loss_sums.copy()
     agent.learn()
     for run, network in enumerate(networks):
-        images = torch.tensor(grid_task(settings.env, run).images[:, None]).double()
+        images = torch.tensor(make_task(settings.env, run).images[:, None]).double()
         np.testing.assert_allclose(values[run], network(images).detach(), atol=1e-5)
         losses = plain_losses(
             network, images, [array[:, :, run] for array in agent.drawn], settings.agent.losses
@@ -50,6 +51,11 @@ def assert_matches_torch(settings, seeds=(0, 1)):
         )
         weights = [loss.weight for loss in settings.agent.losses.active.values()]
         sum(weight * loss for weight, loss in zip(weights, losses, strict=True)).backward()
+        if settings.agent.encoder_clip:
+            assert (
+                torch.nn.utils.clip_grad_norm_(network.encoder.parameters(), settings.agent.encoder_clip)
+                > settings.agent.encoder_clip
+            )
         for name, layout in layouts(settings).items():
             # After one step, Adam's mean is a tenth of the gradient.
             gradients = layout.unpack(agent.stack[f"{name}.means"][run] / (1 - BETA1))
@@ -65,6 +71,31 @@ def assert_matches_torch(settings, seeds=(0, 1)):
 def test_the_papers_network(pixels, sampling):
     env = {"map": OPEN_ARENA, "goal": "random", "pixels": pixels}
     assert_matches_torch(phase(env, {"losses": PREDICTIVE, "batch_size": 64, "sampling": sampling}))
+
+
+@pytest.mark.parametrize(
+    "env", [{"kind": "ring"}, {"kind": "corridor"}, {"kind": "t_maze", "memory": 3}], ids=str
+)
+@pytest.mark.parametrize(
+    "agent", [{"encoder_clip": 1e-3}, {"sampling": "adjacent", "encoder": [{"kind": "linear", "units": 20}]}]
+)
+def test_the_other_tasks(env, agent):
+    assert_matches_torch(phase(env, {"losses": PREDICTIVE, "batch_size": 40, **agent}))
+
+
+def test_encoding_only_what_is_needed_learns_as_encoding_everything_does(monkeypatch):
+    settings = phase(
+        {"kind": "t_maze", "memory": 2, "time_limit": 30},
+        {"losses": PREDICTIVE, "epsilon": 0.5, "target_every": 25},
+        episodes=4,
+    )
+    (needed,) = train(settings, seeds=(0, 1))
+    monkeypatch.setattr("neuro_repro.agents.dqn.module.MANY_STATES", ())
+    (everything,) = train(settings, seeds=(0, 1))
+    for name in ("replay", "scores", "target_values", "losses"):
+        np.testing.assert_allclose(
+            needed.outcomes[1].state[name], everything.outcomes[1].state[name], atol=1e-4
+        )
 
 
 widths = st.integers(3, 40)
@@ -97,7 +128,7 @@ def test_the_table_follows_the_weights_through_training():
     agent = begin((settings,))
     agent.training_step()
     network = DenseDqn(settings, agent.networks.weights_of(0))
-    expected = network(torch.tensor(grid_task(settings.env, 0).images[:, None])).detach()
+    expected = network(torch.tensor(make_task(settings.env, 0).images[:, None])).detach()
     np.testing.assert_allclose(agent.networks.value_table()[0], expected, atol=1e-5)
 
 

@@ -26,7 +26,7 @@ def test_a_time_limit_is_not_an_ending(monkeypatch):
         task = grid_task(grid, seed)
         return replace(task, rewards=np.ones_like(task.rewards), ends=np.zeros_like(task.ends))
 
-    monkeypatch.setattr(state_module, "grid_task", always_rewarded)
+    monkeypatch.setattr(state_module, "make_task", always_rewarded)
     agent = begin((phase({"time_limit": 5}, {"learning_rate": 3e-3, "target_every": 25}, episodes=500),))
     finish(agent)
     np.testing.assert_allclose(agent.networks.value_table(), 10, atol=0.3)
@@ -48,7 +48,8 @@ def test_the_online_network_chooses_and_the_target_network_values():
     agent.training_step()
     agent.act()
     after = agent.drawn[0][0, 1, 0]
-    best = agent.networks.value_table()[0].argmax(1)[after]
+    best = agent.values[0].argmax(1)[after]
+    agent.learn()
     assert (best != first.argmax(1)[after]).any()
     np.testing.assert_allclose(agent.drawn[2][0, 2, 0], 0.9 * first[after, best], rtol=1e-6)
 

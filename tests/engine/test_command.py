@@ -28,6 +28,7 @@ phases:
   - {{name: moved, episodes: 5, freeze: [encoder], reset: [value], env: {{map: "....\\n....\\n..G.\\n...."}}}}
 analyses:
   - kind: learning_curve
+  - kind: transfer
   - {{kind: final_score, phase: NA}}
   - {{kind: similarity, phase: NA, at: all, layer: encoder.pool1}}
   - {{kind: latent_map, phase: NA, seeds_shown: 1}}
@@ -91,7 +92,7 @@ def test_tables(home):
 
 def test_the_report_holds_its_figures_and_names_stay_text(home):
     report = (home / "out/report.html").read_text(encoding="utf-8")
-    assert report.count("data:image/png") == len(list(home.glob("out/figures/*.pdf"))) == 5
+    assert report.count("data:image/png") == len(list(home.glob("out/figures/*.pdf"))) == 6
     assert not re.search("<script>|<b>|https?:", report)
     assert "&lt;script&gt;" in report
     assert {path.name for path in home.iterdir()} == {"out", "spec.yaml"}
@@ -125,7 +126,12 @@ def test_finished_work_is_skipped_and_only_our_own_files_are_removed(home, copy,
         cwd=copy,
     )
     assert "already trained" in result.stderr
-    assert {path.stem for path in copy.glob("out/figures/*")} == {"mine", "task", "learning_curve"}
+    assert {path.stem for path in copy.glob("out/figures/*")} == {
+        "mine",
+        "task",
+        "learning_curve",
+        "transfer",
+    }
     assert not list(copy.glob("out/*/*/seed-1"))
     before = table(home / "out/runs.csv").query("seed == 0").reset_index(drop=True)
     assert table(copy / "out/runs.csv").equals(before)

@@ -46,7 +46,7 @@ class A2cModule(Agent):
         super().__init__(history, states, journal)
         ((self.seed, self.initial),) = states.items()
         self.phase, self.number, self.journal = history[-1], len(history) - 1, journal
-        self.settings, self.task = self.phase.parts(A2c, Towers)
+        self.settings, self.task = self.phase.agent_as(A2c), self.phase.env_as(Towers)
         self.weights = {
             name: nn.Parameter(
                 torch.tensor(self.initial[f"weights/{name}"]), name.split(".")[0] not in self.phase.freeze

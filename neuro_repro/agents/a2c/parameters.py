@@ -15,7 +15,6 @@ from neuro_repro.envs.towers.scene import WALL
 from neuro_repro.files import Arrays
 from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.phase import History, Phase
-from neuro_repro.spec.towers import Towers
 from neuro_repro.streams import stream
 
 PIXEL_MEAN, PIXEL_DEVIATION = WALL / 255, 0.25
@@ -23,7 +22,7 @@ VARIANCE_FLOOR = 1e-5
 
 
 def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays:
-    agent, _ = phase.parts(A2c, Towers)
+    agent = phase.agent_as(A2c)
     layers, initial = phase.networks[name], agent.initial
     weights = initial_weights(layers, random)
     if name == "encoder":

@@ -20,10 +20,10 @@ STATE, ACTION, NEXT_STATE, NEXT_ACTION = range(4)
 
 class Rules(NamedTuple):
     epsilon: float
-    discount: float
     batch_size: int
     time_limit: int
     test_episodes: int
+    test_steps: int
     target_every: int
     goal_leads_to_start: bool
     adjacent: bool
@@ -35,6 +35,7 @@ class Tables(NamedTuple):
     successors: Array
     rewards: Array
     ends: Array
+    points: Array
     starts: Array
 
 
@@ -117,19 +118,20 @@ def _after_update(counters: Array) -> int:
 @kernel
 def _test(runs: Runs, tables: Tables, values: Array, rules: Rules, run: int) -> None:
     """Scores the greedy policy and closes the episode's row in the log."""
-    reached = 0
+    total = 0.0
     for _ in range(rules.test_episodes):
         state = tables.starts[run, _below(runs.streams, run, TEST, tables.starts.shape[1])]
-        # A fixed policy that has not arrived after visiting every state is going in circles.
-        for _ in range(min(rules.time_limit, values.shape[1])):
+        points = 0.0
+        for _ in range(rules.test_steps):
             action = _best(values, run, state)
+            points += tables.points[run, state, action]
             if tables.ends[run, state, action]:
-                reached += 1
                 break
             state = tables.successors[run, state, action]
+        total += min(max(points, 0.0), 1.0)
     counters = runs.counters[run]
     episode = counters[EPISODE]
-    runs.steps[run, episode], runs.scores[run, episode] = counters[STEPS], reached / rules.test_episodes
+    runs.steps[run, episode], runs.scores[run, episode] = counters[STEPS], total / rules.test_episodes
     for loss in range(runs.loss_sums.shape[1]):
         updates = counters[EPISODE_UPDATES]
         runs.losses[run, episode, loss] = runs.loss_sums[run, loss] / updates if updates else np.nan
@@ -158,11 +160,10 @@ def sample(
     """Draws each run's batch and counts its update.
 
     Fills states and actions [sets, now or next, runs, batch], and numbers [sets, 3, runs, batch] with
-    reward, continues and next value. A second set gets the transitions stored just before the first's.
+    reward and continues. A second set gets the transitions stored just before the first's.
     """
     replay, streams, target_values = runs.replay, runs.streams, runs.target_values
     rewards, ends, capacity = tables.rewards, tables.ends, runs.replay.shape[1]
-    next_values = np.empty(values.shape[1], np.float32)
     drawn, items = np.empty(rules.batch_size, np.int64), np.empty((rules.batch_size, 4), np.uint32)
     for run in range(len(values)):
         counters = runs.counters[run]
@@ -170,8 +171,6 @@ def sample(
             for state in range(values.shape[1]):
                 for action in range(values.shape[2]):
                     target_values[run, state, action] = values[run, state, action]
-        for state in range(values.shape[1]):
-            next_values[state] = rules.discount * target_values[run, state, _best(values, run, state)]
 
         held = min(counters[STORED], capacity)
         oldest = (counters[STORED] - held) % capacity
@@ -189,7 +188,16 @@ def sample(
                 actions[back, 0, run, i], actions[back, 1, run, i] = action, items[i, NEXT_ACTION]
                 numbers[back, 0, run, i] = rewards[run, state, action]
                 numbers[back, 1, run, i] = rules.goal_leads_to_start or not ends[run, state, action]
-                numbers[back, 2, run, i] = next_values[after]
         counters[UPDATES] += 1
         counters[EPISODE_UPDATES] += 1
         counters[STAGE] = _after_update(counters)
+
+
+@kernel
+def bootstrap(values: Array, target_values: Array, discount: float, states: Array, numbers: Array) -> None:
+    """Completes `sample`'s numbers: the target network values the action that the online network prefers."""
+    for back in range(len(states)):
+        for run in range(len(values)):
+            for i in range(states.shape[3]):
+                after = states[back, 1, run, i]
+                numbers[back, 2, run, i] = discount * target_values[run, after, _best(values, run, after)]

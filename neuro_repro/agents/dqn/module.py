@@ -6,19 +6,31 @@ import numpy as np
 import torch
 
 from neuro_repro.agents.base import Agent, Journal, Outcome
-from neuro_repro.agents.dqn.experience import EPISODE, STEPS, UPDATES, Rules, Runs, Tables, advance, sample
+from neuro_repro.agents.dqn.experience import (
+    EPISODE,
+    STEPS,
+    UPDATES,
+    Rules,
+    Runs,
+    Tables,
+    advance,
+    bootstrap,
+    sample,
+)
 from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
-from neuro_repro.agents.dqn.networks import StackedNetworks
+from neuro_repro.agents.dqn.networks import BatchNetworks, TableNetworks
 from neuro_repro.agents.dqn.state import layouts, start_state, task_with_remembered_states
 from neuro_repro.files import Arrays
+from neuro_repro.kernels.batch_encoder import make_atlas
 from neuro_repro.kernels.matrix import add_means
-from neuro_repro.kernels.plan import Plan, make_plan
+from neuro_repro.kernels.plan import make_plan
 from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import History
 
 # Lightning's cost for a step is about that of an update, so each of its steps makes many.
 UPDATES_PER_STEP = 200
+# Tasks with tens of thousands of images, which must be the same for all seeds.
+MANY_STATES = ("t_maze",)
 
 
 class DqnModule(Agent):
@@ -29,24 +41,29 @@ class DqnModule(Agent):
     def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
         super().__init__(history, states, journal)
         self.phase, self.journal = history[-1], journal
-        agent, grid = self.phase.parts(Dqn, Grid)
+        self.agent = agent = self.phase.agent_as(Dqn)
         self.losses = agent.losses.active
+        layout = layouts(self.phase)["encoder"]
+        self.mazes: dict[int, tuple[Tables, Any]] = {}
+        self.has_many_states, atlas = self.phase.env.kind in MANY_STATES, None
+        for seed in states:
+            task = task_with_remembered_states(history, seed)
+            if self.has_many_states and not atlas:
+                atlas = make_atlas(task.images, layout)
+            tables = Tables(*(getattr(task, name) for name in Tables._fields))
+            self.mazes[seed] = tables, atlas or make_plan(task.images, layout)
         self.rules = Rules(
             epsilon=agent.epsilon,
-            discount=agent.discount,
             batch_size=agent.batch_size,
-            time_limit=grid.time_limit,
+            time_limit=self.phase.env.time_limit,
             test_episodes=agent.test_episodes,
+            # In a task that ends, a fixed policy that has visited as many states as there are is going in circles.
+            test_steps=min(task.time_limit, len(task.ends)) if task.ends.any() else task.time_limit,
             target_every=agent.target_every,
             goal_leads_to_start=agent.at_goal == "bootstrap_from_start",
             adjacent=agent.sampling == "adjacent",
         )
         self.is_checkpoint = np.isin(np.arange(self.phase.length), self.phase.checkpoints)
-        self.mazes: dict[int, tuple[Tables, Plan]] = {}
-        for seed in states:
-            task = task_with_remembered_states(history, seed)
-            tables = Tables(task.successors, task.rewards, task.ends, task.starts)
-            self.mazes[seed] = tables, make_plan(task.images, layouts(self.phase)["encoder"])
         self._restack(states)
 
     def _restack(self, states: dict[int, Arrays]) -> None:
@@ -61,7 +78,9 @@ class DqnModule(Agent):
         self.runs = Runs(*(self.stack[name] for name in Runs._fields))
         tables, plans = zip(*(self.mazes[seed] for seed in states), strict=True)
         self.tables = Tables(*map(np.stack, zip(*tables, strict=True)))
-        self.networks = StackedNetworks(self.phase, self.stack, plans)
+        self.networks = (BatchNetworks if self.has_many_states else TableNetworks)(
+            self.phase, self.stack, plans
+        )
         self.slopes: dict[str, torch.Tensor] = {}
 
         sets = 2 if self.rules.adjacent and "positive" in self.losses else 1
@@ -82,7 +101,7 @@ class DqnModule(Agent):
     def act(self) -> bool:
         """Steps every run, saves what is due, and draws the batch. False once all runs have finished."""
         while self.seeds:
-            values = self.networks.value_table()
+            self.values = values = self.networks.value_table(self.runs, self.tables)
             run = advance(self.runs, self.tables, values, self.rules, self.is_checkpoint)
             if run < 0:
                 sample(self.runs, self.tables, values, self.rules, *self.drawn)
@@ -93,6 +112,7 @@ class DqnModule(Agent):
     def learn(self) -> None:
         networks, states = self.networks, self.drawn[0]
         latents = networks.encode(states.reshape(-1, *states.shape[2:]))
+        bootstrap(self.values, self.runs.target_values, self.agent.discount, states, self.drawn[2])
         earlier = Transitions(*latents[-2:], *self.drawn_columns[-1])
         batch = Batch(*latents[:2], *self.drawn_columns[0], for_prediction=earlier)
 

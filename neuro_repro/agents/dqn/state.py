@@ -7,12 +7,11 @@ import numpy as np
 
 from neuro_repro.agents.dense import initial_weights
 from neuro_repro.agents.dqn.experience import COUNTERS, NEXT_STATE, STATE, STORED, STREAMS, Runs
-from neuro_repro.envs.grid import grid_task
 from neuro_repro.envs.tabular import Task
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.layout import Layout
 from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
 
@@ -28,14 +27,13 @@ def layouts(phase: Phase) -> dict[str, Layout]:
 def task_with_remembered_states(history: History, seed: int) -> Task:
     """The phase's task. A replay kept from other mazes still shows their states, which follow its own."""
     *earlier, phase = history
-    _, grid = phase.parts(Dqn, Grid)
     if not earlier or not phase.keeps_replay_of(earlier[-1]):
-        return grid_task(grid, seed)
+        return make_task(phase.env, seed)
     before = task_with_remembered_states(tuple(earlier), seed)
     if phase.env == earlier[-1].env:
         return before
-    task = grid_task(grid, seed)
-    names = ("images", "successors", "rewards", "ends")
+    task = make_task(phase.env, seed)
+    names = ("images", "successors", "rewards", "ends", "points")
     tables: dict[str, Any] = {
         name: np.concatenate([getattr(task, name), getattr(before, name)]) for name in names
     }
@@ -44,7 +42,7 @@ def task_with_remembered_states(history: History, seed: int) -> Task:
 
 def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     phase, number = history[-1], len(history) - 1
-    agent, _ = phase.parts(Dqn, Grid)
+    agent = phase.agent_as(Dqn)
     state: Arrays = {}
     for name, layout in layouts(phase).items():
         if previous is None or name in phase.reset:

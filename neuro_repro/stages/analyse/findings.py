@@ -16,6 +16,7 @@ class Findings:
     chart: Chart
     table: pd.DataFrame  # what is drawn
     samples: pd.DataFrame  # a row for each run, phase and checkpoint, with the measures in columns
+    comparisons: pd.DataFrame | None = None  # between conditions
 
 
 def identity(variant: Variant, phase: Phase) -> dict[str, str]:
@@ -47,27 +48,49 @@ def words(key: str) -> str:
     )
 
 
-def arranged(table: pd.DataFrame, swept: list[str]) -> tuple[pd.DataFrame, int]:
+def arranged(table: pd.DataFrame, swept: list[str], *within_phase: str) -> tuple[pd.DataFrame, int]:
     """Adds `series` and `panel`, and chooses the number of columns.
 
     Conditions are the series, or the first swept key if there is one condition. The rest makes panels.
     """
     by_sweep = table["condition"].nunique() == 1 and swept and table[swept[0]].nunique() > 1
     series = labels(table, swept[:1]) if by_sweep else table["condition"]
-    panel = labels(table, [*(swept[1:] if by_sweep else swept), "phase"])
+    varying = [key for key in within_phase if table.groupby("phase")[key].nunique().max() > 1]
+    panel = labels(
+        table.astype(dict.fromkeys(varying, str)), [*(swept[1:] if by_sweep else swept), "phase", *varying]
+    )
     phases = table["phase"].nunique()
     return table.assign(panel=panel, series=series), phases if 1 < phases <= 4 else 3
 
 
+def averaged(experiment: Experiment, values: pd.DataFrame, measure: str, *keys: str) -> pd.DataFrame:
+    """The mean and interval over seeds, for each condition, sweep point, phase and value of `keys`."""
+    by = ["condition", *experiment.spec.swept, "phase", *keys]
+    groups = values.groupby(by, sort=False)[measure]
+    return pd.DataFrame([dict(zip(by, key, strict=True)) | mean_interval(group) for key, group in groups])
+
+
+def run_labels(experiment: Experiment, table: pd.DataFrame, *keys: str) -> Any:
+    """Tells apart the conditions, sweep points, phases and values of `keys` in a table."""
+    by = ["condition", *experiment.spec.swept, "phase", *keys]
+    return labels(table[by].astype(str), by)
+
+
+def profile(
+    experiment: Experiment, values: pd.DataFrame, x: str, measure: str, **looks: Any
+) -> tuple[Chart, pd.DataFrame]:
+    """Plots a measure along `x`, with a line for each condition."""
+    table, columns = arranged(
+        averaged(experiment, values, measure, "checkpoint", x), experiment.spec.swept, "checkpoint"
+    )
+    note = f"{seeds_note(experiment)} {looks.pop('note', '')}".strip()
+    return Chart(kind="lines", x=x, note=note, columns=columns, **looks), table
+
+
 def summarised(experiment: Experiment, samples: pd.DataFrame, measure: str, **looks: Any) -> Findings:
     """Plots a measure against the checkpoint if there are several, else against the first swept key."""
-    swept = list(experiment.spec.sweep)
-    keys = ["condition", *swept, "phase", "checkpoint"]
-    groups = samples.groupby(keys, sort=False)[measure]
-    table = pd.DataFrame(
-        [dict(zip(keys, key, strict=True)) | mean_interval(values) for key, values in groups]
-    )
-    if table.groupby(keys[:-1]).size().max() > 1:
+    swept, table = experiment.spec.swept, averaged(experiment, samples, measure, "checkpoint")
+    if table.duplicated(["condition", *swept, "phase"]).any():
         axis = {"kind": "lines", "x": "checkpoint", "x_label": "Episode"}
     elif swept:
         x = swept.pop(0)

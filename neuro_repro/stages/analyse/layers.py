@@ -1,4 +1,4 @@
-"""The analyses of a layer's recorded activity."""
+"""A layer's recordings, and the analyses of their geometry."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,41 +14,54 @@ from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.analyses import LatentMap, LayerAnalysis, SilentUnits, Similarity
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, identity, labels, summarised
+from neuro_repro.stages.analyse.findings import Findings, identity, run_labels, summarised
 from neuro_repro.stages.outputs import recording_name
 
 
-def _recordings(
-    analysis: LayerAnalysis, experiment: Experiment, out: Path
-) -> Iterator[tuple[Any, Recording]]:
+def recordings(analysis: LayerAnalysis, experiment: Experiment, out: Path) -> Iterator[tuple[Any, Recording]]:
     for variant, seed in experiment.runs():
         for phase in analysis.phases_of(variant.phases):
             for number in analysis.chosen(phase.checkpoints):
-                path = out / recording_name(variant, seed, phase, number, analysis.layer)
+                path = out / recording_name(variant, seed, phase, number, analysis.recording)
                 yield identity(variant, phase) | {"seed": seed, "checkpoint": number}, Recording.load(path)
+
+
+def before_and_after(
+    analysis: LayerAnalysis, experiment: Experiment, out: Path
+) -> Iterator[tuple[Any, Recording, Recording]]:
+    """For an analysis that compares two checkpoints."""
+    pairs = recordings(analysis, experiment, out)
+    return ((run, before, after) for (_, before), (run, after) in zip(pairs, pairs, strict=True))
 
 
 def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Findings:
     samples = pd.DataFrame(
         run | {"silent": silent_share(recording.activity, analysis.threshold)}
-        for run, recording in _recordings(analysis, experiment, out)
+        for run, recording in recordings(analysis, experiment, out)
     )
     y_label = f"Share of silent units ({analysis.layer})"
     return summarised(experiment, samples, "silent", title="Silent units", y_label=y_label)
 
 
+def _cells(analysis: Similarity, recording: Recording) -> Any:
+    if analysis.cells == "all":
+        return ~recording.variables["goal"]
+    row, column = recording.variables["row"], recording.variables["column"]
+    return np.unique([np.argmax(down * row + right * column) for down in (-1, 1) for right in (-1, 1)])
+
+
 def similarity(analysis: Similarity, experiment: Experiment, out: Path) -> Findings:
     samples = pd.DataFrame(
-        run | {"cosine": mean_cosine(recording.activity[~recording.variables["goal"]])}
-        for run, recording in _recordings(analysis, experiment, out)
+        run | {"cosine": mean_cosine(recording.activity[_cells(analysis, recording)])}
+        for run, recording in recordings(analysis, experiment, out)
     )
-    y_label = f"Mean cosine of two states ({analysis.layer})"
+    y_label = f"Mean cosine of two {'states' if analysis.cells == 'all' else 'corners'} ({analysis.layer})"
     return summarised(experiment, samples, "cosine", title="Similarity of states", y_label=y_label)
 
 
 def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findings:
     samples, maps = [], []
-    for run, recording in _recordings(analysis, experiment, out):
+    for run, recording in recordings(analysis, experiment, out):
         row, column = recording.variables["row"], recording.variables["column"]
         cells = KDTree(np.column_stack([row, column]))
         steps_apart = shortest_path(cells.sparse_distance_matrix(cells, 1).tocsr())
@@ -63,17 +76,15 @@ def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findin
                 pd.DataFrame({**samples[-1], **recording.variables, "quadrant": half + side, **scores})
             )
     table = pd.concat(maps, ignore_index=True).sort_values("seed", kind="stable")
-    run_labels = labels(
-        table.astype({"seed": str, "checkpoint": str}),
-        ["condition", *experiment.spec.sweep, "phase", "checkpoint", "seed"],
-    )
-    table["panel"] = run_labels + table["layout"].map(" (ρ = {:.2f})".format)  # noqa: RUF001
+    table["panel"] = run_labels(experiment, table, "checkpoint", "seed") + table["layout"].map(
+        " (ρ = {:.2f})".format
+    )  # noqa: RUF001
     chart = Chart(
         kind="maps",
         title=f"The maze in the first three principal components ({analysis.layer})",
         note="Lines join neighbouring cells; each axis has its own scale. "
         "ρ: rank correlation of distances in the layer and in the maze. "  # noqa: RUF001
         f"The first {table['seed'].nunique()} of {experiment.spec.seeds} seeds.",
-        columns=min(4, max(2, len(experiment.variants))),
+        columns=min(4, max(2, len(analysis.shown) or len(experiment.variants))),
     )
     return Findings(chart, table, pd.DataFrame(samples))

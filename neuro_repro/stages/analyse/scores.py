@@ -16,11 +16,11 @@ from neuro_repro.stages.analyse.findings import Findings, arranged, identity, se
 SCORE = {"y_label": "Score (share of episodes solved)", "y_range": (0, 1)}
 
 
-def _curves(
+def score_curves(
     analysis: Analysis, experiment: Experiment, out: Path
 ) -> Iterator[tuple[Any, Any, Floats, Floats]]:
     """For each condition, sweep point and phase: its labels, a frame of its seeds, times, and scores."""
-    keys = ["condition", *experiment.spec.sweep, "phase"]
+    keys = ["condition", *experiment.spec.swept, "phase"]
     # Unlike scores.csv, the log also has the updates in which no trial ended.
     table = pd.read_csv(
         out / "log.csv",
@@ -46,13 +46,13 @@ def _axis(experiment: Experiment) -> str:
 
 def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -> Findings:
     curves, samples, windows = [], [], []
-    for labels, seeds, times, scores in _curves(analysis, experiment, out):
+    for labels, seeds, times, scores in score_curves(analysis, experiment, out):
         windows.append(analysis.window or len(times) // 48 * 2 + 1)
         curves.append(
             pd.DataFrame({**labels, _axis(experiment): times, **mean_interval(smoothed(scores, windows[-1]))})
         )
         samples.append(seeds.assign(**curve_measures(scores, times, windows[-1], analysis.criterion)))
-    table, columns = arranged(pd.concat(curves, ignore_index=True), list(experiment.spec.sweep))
+    table, columns = arranged(pd.concat(curves, ignore_index=True), experiment.spec.swept)
     span = " to ".join(map(str, sorted({min(windows), max(windows)})))
     note = seeds_note(experiment) + (f" Moving average of {span} scores." if max(windows) > 1 else "")
     chart = Chart(
@@ -70,7 +70,7 @@ def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -
 def final_score(analysis: FinalScore, experiment: Experiment, out: Path) -> Findings:
     samples = [
         seeds.assign(score=mean_score(scores[:, -analysis.window :]))
-        for _, seeds, _, scores in _curves(analysis, experiment, out)
+        for _, seeds, _, scores in score_curves(analysis, experiment, out)
     ]
     return summarised(
         experiment, pd.concat(samples, ignore_index=True), "score", title="Final score", **SCORE

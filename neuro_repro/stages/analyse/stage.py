@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import pandas as pd
 
 from neuro_repro.analysis.statistics import mean_interval
 from neuro_repro.files import replacing
+from neuro_repro.spec.analyses import AnyAnalysis
 from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.spec.references import TASK_FIGURE
-from neuro_repro.stages.analyse import layers, scores
+from neuro_repro.stages.analyse import cortex, hippocampus, layers, network, scores, transfer
 from neuro_repro.stages.analyse.claims import decide_claims
 from neuro_repro.stages.analyse.findings import Findings
 from neuro_repro.stages.analyse.task import task_picture
@@ -23,25 +25,28 @@ ANALYSES: dict[str, Callable[[Any, Experiment, Path], Findings]] = {
     "silent_units": layers.silent_units,
     "similarity": layers.similarity,
     "latent_map": layers.latent_map,
+    "transfer": transfer.transfer,
+    "network": network.network,
+    "place_fields": hippocampus.place_fields,
+    "field_shift": hippocampus.field_shift,
+    "reward_peaks": hippocampus.reward_peaks,
+    "splitting": hippocampus.splitting,
+    "preference_swap": cortex.preference_swap,
+    "selectivity": cortex.selectivity,
 }
-PANELS_ON_A_PAGE = 24
+PANELS_ON_A_PAGE = 36
 SMOKE_WARNING = "Smoke scale: this tests the pipeline and says nothing about the science."
 
 
 def analyse_stage(experiment: Experiment, out: Path) -> None:
     findings = {TASK_FIGURE: task_picture(experiment)}
-    findings |= {
-        analysis.label: ANALYSES[analysis.kind](analysis, experiment, out) for analysis in experiment.analyses
-    }
-    titles = {analysis.label: analysis.title for analysis in experiment.analyses}
+    findings |= {analysis.label: _analysed(analysis, experiment, out) for analysis in experiment.analyses}
     warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
     claims, tests = decide_claims(experiment, {name: found.samples for name, found in findings.items()})
 
     files, sections = {"claims.csv": _csv(claims), "tests.csv": _csv(tests)}, []
     for name, found in findings.items():
-        chart = found.chart.model_copy(
-            update={"title": titles.get(name) or found.chart.title, "warning": " ".join(warnings)}
-        )
+        chart = found.chart.model_copy(update={"warning": " ".join(warnings)})
         pages = dict(_pages(slug(name), found.table))
         for page, table in pages.items():
             files |= {
@@ -50,7 +55,10 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
             }
         if len(found.samples):
             files[f"seeds/{slug(name)}.csv"] = _csv(found.samples)
-        sections.append({"title": chart.title, "figures": list(pages), "summary": _summary(found.samples)})
+        if found.comparisons is not None:
+            files[f"comparisons/{slug(name)}.csv"] = _csv(found.comparisons)
+        tables = {"summary": _summary(found.samples), "comparisons": _shown(found.comparisons)}
+        sections.append({"title": chart.title, "figures": list(pages), **tables})
 
     spec = experiment.spec
     warnings += [
@@ -58,14 +66,23 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
         for run in read_rows(out / "diverged.csv")
     ]
     size = f"{experiment.size}, at {experiment.scale} scale."
-    shown = [{key: _short(value) for key, value in row.items()} for row in claims.to_dict("records")]
     report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
-    files["report.json"] = json.dumps(report | {"claims": shown, "sections": sections}, indent=1)
+    files["report.json"] = json.dumps(report | {"claims": _shown(claims), "sections": sections}, indent=1)
 
     claim(out, "analyse", [f"tables/{name}" for name in files])
     for name, text in files.items():
         with replacing(out / "tables" / name) as draft:
             draft.write_bytes(text.encode())
+
+
+def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findings:
+    found = ANALYSES[analysis.kind](analysis, experiment, out)
+    chart = found.chart.model_copy(update={"title": analysis.title or found.chart.title})
+    # A colour belongs to a condition, whichever others are drawn beside it.
+    if "series" in found.table:
+        chart.series = list(found.table["series"].unique())
+    table = found.table[found.table["condition"].isin(analysis.shown)] if analysis.shown else found.table
+    return replace(found, chart=chart, table=table)
 
 
 def _csv(table: pd.DataFrame) -> str:
@@ -82,6 +99,11 @@ def _short(value: Any) -> str:
     return (
         "" if pd.isna(value) else f"{float(f'{value:.3g}'):.10g}" if isinstance(value, float) else str(value)
     )
+
+
+def _shown(table: pd.DataFrame | None) -> list[dict[str, str]]:
+    rows = [] if table is None else table.to_dict("records")
+    return [{key.replace("_", " "): _short(value) for key, value in row.items()} for row in rows]
 
 
 def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:

@@ -6,11 +6,12 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from neuro_repro.envs.grid import grid_task
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.towers import Towers
+from neuro_repro.spec.tracks import Corridor, Ring, TMaze
 from neuro_repro.stages.analyse.findings import Findings
 
 
@@ -22,7 +23,13 @@ def task_picture(experiment: Experiment) -> Findings:
                 phase.env,
                 phase.name if variant is experiment.variants[0] else f"{phase.name}, {variant.label}",
             )
-    chart, tables = _mazes(tasks) if isinstance(next(iter(tasks)), Grid) else _views(tasks)
+    if experiment.unit == "steps":
+        chart, tables = _views(tasks)
+    else:
+        # A spec that mixes the corridor with mazes gets a picture of its first kind.
+        first = isinstance(next(iter(tasks)), Corridor)
+        alike = {env: name for env, name in tasks.items() if isinstance(env, Corridor) == first}
+        chart, tables = _gratings(alike) if first else _mazes(alike)
     return Findings(chart, pd.concat(tables), pd.DataFrame())
 
 
@@ -48,19 +55,38 @@ def _views(tasks: dict[Towers, str]) -> tuple[Chart, list[pd.DataFrame]]:
     return Chart(kind="views", title="The task", note=note, columns=3), tables
 
 
-def _mazes(tasks: dict[Grid, str]) -> tuple[Chart, list[pd.DataFrame]]:
-    tables = {}
-    for grid, name in tasks.items():
-        variables = grid_task(grid, seed=0).variables
-        cells = np.full(grid.image_shape, "wall", object)
+def _gratings(tasks: dict[Corridor, str]) -> tuple[Chart, list[pd.DataFrame]]:
+    corridor = next(iter(tasks))
+    states = {
+        "approach": 0,
+        "vertical: a lick pays": corridor.approach,
+        "angled": corridor.states // 2 + corridor.approach,
+    }
+    images = 255 * make_task(corridor, seed=0).images
+    note = "What the agent sees: noise, then one of the two gratings, which moves a pixel with each step."
+    return Chart(kind="views", title="The task", note=note, columns=3), [
+        _pixels(name, "grey", images[state]) for name, state in states.items()
+    ]
+
+
+def _mazes(tasks: dict[Grid | Ring | TMaze, str]) -> tuple[Chart, list[pd.DataFrame]]:
+    tables: dict[str, pd.DataFrame] = {}
+    for env, name in tasks.items():
+        variables = make_task(env, seed=0).variables
+        cells = np.full(env.image_shape, "wall", object)
         cells[variables["row"], variables["column"]] = np.where(variables["goal"], "goal", "floor")
-        for start in grid.cells("S"):
-            cells[start] = "start"
-        if grid.map not in tables:
-            tables[grid.map] = _pixels(name, "cell", cells)
-    note = "The agent sees the walls and itself, but not the goal."
-    if any(grid.goal == "random" for grid in tasks):
+        if isinstance(env, Grid):
+            for cell in env.cells("".join(env.other_goals)):
+                cells[cell] = "other goal" if env.marked_goals[cell] > 0 else "penalty"
+            for cell in env.cells("S"):
+                cells[cell] = "start"
+        shuffled = getattr(env, "shuffled", False)
+        tables.setdefault(
+            f"{cells.tolist()}{shuffled}", _pixels(name + shuffled * " (images shuffled)", "cell", cells)
+        )
+    note = "The agent sees the walls and itself, but no goal."
+    if any(isinstance(env, Ring) or getattr(env, "goal", "") == "random" for env in tasks):
         note += " Each seed draws its own goal; this is seed 0's."
-    if any(grid.pixels == "scrambled" for grid in tasks):
+    if any(getattr(env, "pixels", "") == "scrambled" for env in tasks):
         note += " Its pixels are scrambled."
     return Chart(kind="mazes", title="The task", note=note, columns=3), list(tables.values())

@@ -1,0 +1,59 @@
+"""An agent's networks as boxes and arrows: the trunk in a row, then a row for each head."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch
+
+from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION
+
+COLOURS = {
+    "image": GREY,
+    "encoder": GREEN,
+    "core": PURPLE,
+    "value": BLUE,
+    "critic": BLUE,
+    "prediction": VERMILION,
+    "actor": VERMILION,
+}
+
+
+def draw_network(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
+    *trunk, first_head, second_head = panel["network"].unique()
+    chains = {
+        0: panel[panel["network"].isin(trunk)],
+        1: panel[panel["network"] == first_head],
+        -1: panel[panel["network"] == second_head],
+    }
+    fork = None
+    for y, layers in chains.items():
+        previous = fork
+        for x, layer in enumerate(layers.itertuples(), len(chains[0]) if y else 0):
+            colour = COLOURS[layer.network]
+            frame = {"boxstyle": "round,pad=0.45", "facecolor": to_rgba(colour, 0.15), "edgecolor": colour}
+            box = axes.text(
+                x,
+                y,
+                f"{layer.layer}\n{layer.shape}\n{layer.detail}",
+                ha="center",
+                va="center",
+                fontsize=6.5,
+                bbox=frame,
+            )
+            if previous:
+                arrow = {
+                    "arrowstyle": "->",
+                    "color": INK,
+                    "patchA": previous.get_bbox_patch(),
+                    "patchB": box.get_bbox_patch(),
+                }
+                axes.annotate("", box.get_position(), previous.get_position(), arrowprops=arrow, zorder=4)
+            previous = box
+        fork = fork or previous
+    axes.set(xlim=(-0.5, len(chains[0]) + max(len(chains[1]), len(chains[-1])) - 0.5), ylim=(-1.6, 1.6))
+    axes.set_axis_off()
+    return {
+        name: Patch(color=COLOURS[name], alpha=0.5) for name in panel["network"].unique() if name != "image"
+    }

@@ -1,0 +1,205 @@
+"""An encoder for a stack of runs whose images are too many to encode at every update.
+
+All of their distinct patches are numbered once; a call then computes those of its own images.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuro_repro.kernels.adam import adam_step, clip_norm
+from neuro_repro.kernels.layers import dense_forward, layer_weights, pool_backward, pool_forward
+from neuro_repro.kernels.layout import KIND, OUTPUTS, POOL, RELU, Layout
+from neuro_repro.kernels.matrix import (
+    Array,
+    aligned,
+    clear,
+    gather_rows,
+    multiply,
+    narrow_stack,
+    relu,
+    relu_backward,
+    scatter_rows,
+    sum_rows,
+    view,
+)
+from neuro_repro.kernels.plan import distinct_windows
+from neuro_repro.kernels.simd import kernel
+from neuro_repro.kernels.stream_layers import blocks_backward, blocks_forward
+
+
+class Atlas(NamedTuple):
+    patches: Array  # the first layer's distinct inputs [n, pixels]
+    windows: Array  # of the other layers, one after the other
+    bounds: Array  # [layers, 2]: where each layer's windows begin, and its taps
+    image_rows: Array
+    most_rows: int
+
+
+def make_atlas(images: Array, layout: Layout) -> Atlas:
+    values, (first, *rest), image_rows = distinct_windows(images, layout.layers)
+    starts = np.cumsum([0, 0, *(windows.size for windows in rest)])
+    bounds = np.column_stack([starts[:-1], [layer.taps for layer in layout.layers]])
+    flat = np.concatenate([first[:0, 0], *(windows.ravel() for windows in rest)])
+    return Atlas(values[first], flat, bounds, image_rows, max(map(len, [first, *rest])))
+
+
+class _Pass(NamedTuple):
+    """What the last call computed. The first axis of `counts`, `windows` and `work` is the run."""
+
+    counts: Array  # [runs, layers]: distinct rows
+    starts: Array  # [layers + 1, 2]: where each layer begins in `windows` and in `work`
+    windows: Array  # into the rows of the layer below; for the first layer, into the atlas's patches
+    work: Array
+    slots: Array  # scratch, -1 between calls
+
+
+class BatchEncoder:
+    """The runs share their images. A call takes at most `most_images` for each run."""
+
+    def __init__(self, layout: Layout, atlas: Atlas, weights: Array, most_images: int) -> None:
+        rows = [
+            min(most_images * layer.positions[0] * layer.positions[1], atlas.most_rows)
+            for layer in layout.layers
+        ]
+        sizes = np.array(rows)[:, None] * np.column_stack([atlas.bounds[:, 1], layout.table[:, OUTPUTS]])
+        starts = np.vstack([[0, 0], sizes.cumsum(0)])
+        runs, (indices, numbers) = len(weights), starts[-1]
+        counts, slots = np.zeros((runs, len(rows)), np.int64), np.full(atlas.most_rows, -1, np.int32)
+        self._shared = (
+            weights,
+            layout.table,
+            atlas,
+            _Pass(counts, starts, np.empty((runs, indices), np.int32), aligned(runs, numbers), slots),
+        )
+        self._gradients = aligned(numbers), aligned(1, layout.size)
+        self._size, self.most_images = layout.layers[-1].outputs, most_images
+
+    def encode(self, images: Array, first_run: int = 0) -> Array:
+        """From image numbers [runs, n] to their outputs [runs, n, size]."""
+        self._rows = np.empty(images.shape, np.int32)
+        return _encode(*self._shared, images, first_run, self._rows, self._size)
+
+    def learn(self, gradients: Array, optimiser: tuple[Array, ...], rate: float, clip: float) -> None:
+        """One Adam step, from the gradient of what the last call gave."""
+        _learn(*self._shared, self._rows, gradients, *self._gradients, optimiser, rate, clip)
+
+
+@kernel
+def _renumber(rows: Array, slots: Array, distinct: Array) -> int:
+    """Replaces `rows` by numbers from 0, and lists in `distinct` what they were."""
+    count = 0
+    for i in range(len(rows)):
+        row = np.uint64(rows[i])
+        if slots[row] < 0:
+            slots[row], distinct[count] = count, row
+            count += 1
+        rows[i] = slots[row]
+    for row in distinct[:count]:
+        slots[np.uint64(row)] = -1
+    return count
+
+
+@kernel
+def _layer(last: _Pass, table: Array, atlas: Atlas, work: Array, run: int, layer: int) -> tuple[Array, Array]:
+    """A layer's windows, and its rows in `work`."""
+    count, taps = last.counts[run, layer], atlas.bounds[layer, 1] if layer else 1
+    return view(last.windows[run], last.starts[layer, 0], count, taps), view(
+        work, last.starts[layer, 1], count, table[layer, OUTPUTS]
+    )
+
+
+@kernel
+def _select(last: _Pass, table: Array, atlas: Atlas, run: int, rows: Array) -> None:
+    """From the last layer down, lists the rows that `rows` need."""
+    distinct = np.empty(len(last.slots), np.int32)
+    for layer in range(len(table) - 1, -1, -1):
+        last.counts[run, layer] = _renumber(rows, last.slots, distinct)
+        windows, _ = _layer(last, table, atlas, last.work[run], run, layer)
+        start, taps = atlas.bounds[layer]
+        for i in range(len(windows)):
+            for tap in range(windows.shape[1]):
+                windows[i, tap] = atlas.windows[start + distinct[i] * taps + tap] if layer else distinct[i]
+        rows = windows.reshape(-1)
+
+
+@kernel
+def _patches(atlas: Atlas, windows: Array) -> Array:
+    patches = np.empty((len(windows), atlas.patches.shape[1]), np.float32)
+    for i in range(len(windows)):
+        for pixel in range(patches.shape[1]):
+            patches[i, pixel] = atlas.patches[windows[i, 0], pixel]
+    return patches
+
+
+@kernel
+def _encode(
+    weights: Array,
+    table: Array,
+    atlas: Atlas,
+    last: _Pass,
+    images: Array,
+    first_run: int,
+    rows: Array,
+    size: int,
+) -> Array:
+    latents = narrow_stack(len(images), images.shape[1], size)
+    for i, run in enumerate(range(first_run, first_run + len(images))):
+        for image in range(images.shape[1]):
+            rows[i, image] = atlas.image_rows[images[i, image]]
+        _select(last, table, atlas, run, rows[i])
+        x = atlas.patches
+        for layer in range(len(table)):
+            windows, y = _layer(last, table, atlas, last.work[run], run, layer)
+            matrix = layer_weights(weights[run], table, layer)
+            if layer == 0:
+                dense_forward(_patches(atlas, windows), matrix, y)
+            elif table[layer, KIND] == POOL:
+                pool_forward(x, windows, y)
+            else:
+                blocks_forward(x, windows, matrix, y)
+            if table[layer, RELU]:
+                relu(y)
+            x = y
+        gather_rows(x, rows[i], latents[i])
+    return latents
+
+
+@kernel
+def _learn(
+    weights: Array,
+    table: Array,
+    atlas: Atlas,
+    last: _Pass,
+    rows: Array,
+    dlatents: Array,
+    dwork: Array,
+    gradient: Array,
+    optimiser: tuple[Array, Array, Array],
+    rate: float,
+    clip: float,
+) -> None:
+    for run in range(len(weights)):
+        _, dy = _layer(last, table, atlas, dwork, run, len(table) - 1)
+        clear(dy)
+        scatter_rows(dlatents[run], rows[run], dy)
+        for layer in range(len(table) - 1, -1, -1):
+            windows, y = _layer(last, table, atlas, last.work[run], run, layer)
+            dmatrix = layer_weights(gradient[0], table, layer)
+            if table[layer, RELU]:
+                relu_backward(y, dy)
+            if table[layer, KIND] != POOL:
+                sum_rows(dy, dmatrix[-1:])
+            if layer == 0:
+                multiply(_patches(atlas, windows).T, dy, dmatrix[:-1], False)
+                break
+            _, x = _layer(last, table, atlas, last.work[run], run, layer - 1)
+            _, dx = _layer(last, table, atlas, dwork, run, layer - 1)
+            if table[layer, KIND] == POOL:
+                pool_backward(x, windows, y, dy, dx)
+            else:
+                clear(dx)
+                blocks_backward(x, windows, layer_weights(weights[run], table, layer), dy, dmatrix, dx)
+            dy = dx
+        clip_norm(gradient, clip)
+        adam_step(weights, run, gradient, optimiser, rate)

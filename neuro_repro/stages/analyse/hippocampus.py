@@ -1,0 +1,193 @@
+"""The analyses modelled on the hippocampus: place fields, their shifts and peaks, and splitter cells."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
+from neuro_repro.analysis.statistics import Floats, shares
+from neuro_repro.analysis.tuning import turn_similarity
+from neuro_repro.figures.chart import Chart
+from neuro_repro.spec.analyses import FieldShift, PlaceFields, RewardPeaks, Splitting
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.analyse.findings import Findings, profile, run_labels
+from neuro_repro.stages.analyse.layers import before_and_after, recordings
+
+STEM_CELLS = 5
+
+
+def _ranked(activity: Floats) -> tuple[Any, Floats]:
+    information = skaggs_information(activity)
+    return np.argsort(-information, kind="stable"), information
+
+
+def _scaled(field: Floats) -> Floats:
+    return np.maximum(field, 0) / (field.max() if field.max() > 0 else 1)
+
+
+def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Findings:
+    samples, fields = [], []
+    for run, recording in recordings(analysis, experiment, out):
+        order, information = _ranked(recording.activity)
+        samples.append(
+            run | {"information": information.mean(), "inactive": np.isnan(peaks(recording.activity)).mean()}
+        )
+        for unit in order[: analysis.units_shown] if run["seed"] < analysis.seeds_shown else ():
+            field = {
+                "unit": unit,
+                "information": information[unit],
+                "activity": _scaled(recording.activity[:, unit]),
+            }
+            fields.append(pd.DataFrame(run | recording.variables | field))
+    table = pd.concat(fields, ignore_index=True)
+    table = table[table["condition"].isin(analysis.shown or experiment.conditions)]
+    table["panel"] = run_labels(experiment, table, "checkpoint", "seed", "unit") + table["information"].map(
+        " ({:.2f} bits)".format
+    )
+    note = f"The most informative units of the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds, each scaled to its peak."
+    columns = analysis.units_shown if analysis.units_shown <= 10 else 6
+    return Findings(
+        Chart(kind="fields", title=f"Place fields ({analysis.layer})", note=note, columns=columns),
+        table,
+        pd.DataFrame(samples),
+    )
+
+
+def _round_the_ring(run: dict[str, Any], offsets: Floats, length: int) -> pd.DataFrame:
+    """The share of units at each offset."""
+    centres = (np.arange(length) - length // 2) / length
+    return pd.DataFrame(
+        run
+        | {
+            "laps": centres,
+            "share": shares(offsets, np.append(centres, centres[-1] + 1 / length) - 0.5 / length),
+        }
+    )
+
+
+def _pooled(offsets: list[Floats], reason: str) -> str:
+    pooled = pd.Series(np.concatenate(offsets))
+    return f"Median of all units: {pooled.median():.3f}. {pooled.isna().sum()} of {len(pooled)} units are left out, {reason}."
+
+
+def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Findings:
+    samples, histograms, examples, shifts = [], [], [], []
+    for run, before, after in before_and_after(analysis, experiment, out):
+        length = len(after.activity)
+        shifts.append(laps_ahead(peaks(after.activity), peaks(before.activity), length))
+        shift = pd.Series(shifts[-1])
+        # Half a lap is as much backwards as forwards.
+        samples.append(
+            run
+            | {
+                "median_shift": shift.median(),
+                "mean_shift": shift.replace(-0.5, 0).mean(),
+                "units_left_out": shift.isna().sum(),
+            }
+        )
+        histograms.append(_round_the_ring(run, shifts[-1], length))
+        order, _ = _ranked(after.activity * np.isfinite(shifts[-1]))
+        for unit in order[:2] if run["seed"] == 0 else ():
+            for series, recording in (("before", before), ("after", after)):
+                field = {
+                    "unit": unit,
+                    "series": series,
+                    "position": np.arange(length),
+                    "mean": _scaled(recording.activity[:, unit]),
+                }
+                examples.append(pd.DataFrame(run | field | {"low": np.nan, "high": np.nan}))
+    if analysis.show == "fields":
+        table = pd.concat(examples, ignore_index=True)
+        table["panel"] = run_labels(experiment, table, "unit")
+        note = "Seed 0's two most informative units among those active at both times. The agent runs to the right."
+        chart = Chart(
+            kind="lines",
+            title="Fields on the ring",
+            x="position",
+            x_label="Cell",
+            y_label="Activity over its peak",
+            note=note,
+            columns=2,
+        )
+    else:
+        chart, table = profile(
+            experiment,
+            pd.concat(histograms),
+            "laps",
+            "share",
+            title="Shift of the fields' peaks",
+            x_label="Shift (laps; forwards is positive)",
+            y_label="Share of units",
+            x_mark=0,
+            note=_pooled(shifts, "being inactive at one of the two times"),
+        )
+    return Findings(chart, table, pd.DataFrame(samples))
+
+
+def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Findings:
+    samples, histograms, offsets = [], [], []
+    for run, recording in recordings(analysis, experiment, out):
+        length = len(recording.activity)
+        offsets.append(
+            laps_ahead(peaks(recording.activity), int(recording.variables["goal"].argmax()), length)
+        )
+        offset = pd.Series(offsets[-1])
+        samples.append(
+            run
+            | {
+                "distance": offset.abs().mean(),
+                "median_offset": offset.median(),
+                "units_left_out": offset.isna().sum(),
+            }
+        )
+        histograms.append(_round_the_ring(run, offsets[-1], length))
+    chart, table = profile(
+        experiment,
+        pd.concat(histograms),
+        "laps",
+        "share",
+        title="Peaks around the reward",
+        x_label="Peak, in laps after the reward",
+        y_label="Share of units",
+        x_mark=0,
+        y_mark=1 / length,
+        note="The level line is chance. " + _pooled(offsets, "being inactive"),
+    )
+    return Findings(chart, table, pd.DataFrame(samples))
+
+
+def splitting(analysis: Splitting, experiment: Experiment, out: Path) -> Findings:
+    samples, profiles = [], []
+    for run, recording in recordings(analysis, experiment, out):
+        variables = recording.variables
+        cosines = turn_similarity(recording.activity, variables["stem"], variables["turn"], STEM_CELLS)
+        if variables["reward"].sum() < analysis.least_return:
+            cosines[:] = np.nan
+        start, middle, end = cosines[[0, STEM_CELLS // 2, -1]]
+        samples.append(
+            run
+            | {
+                "end_minus_middle": end - middle,
+                "start_minus_middle": start - middle,
+                "return": variables["reward"].sum(),
+            }
+        )
+        profiles.append(pd.DataFrame(run | {"stem": np.arange(1, STEM_CELLS + 1), "cosine": cosines}))
+    table = pd.DataFrame(samples)
+    counted = ", ".join(
+        f"{name} {n}"
+        for name, n in table.groupby("condition", sort=False)["end_minus_middle"].count().items()
+    )
+    chart, drawn = profile(
+        experiment,
+        pd.concat(profiles),
+        "stem",
+        "cosine",
+        title="Splitting along the stem",
+        x_label="Cell of the stem, from the start",
+        y_label="Cosine of left and right trials",
+        note=f"Only runs with a return of {analysis.least_return:g} or more count: {counted}.",
+    )
+    return Findings(chart, drawn, table)

@@ -1,0 +1,61 @@
+"""How fast each condition learns a later phase, against a baseline."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from neuro_repro.analysis.claims import signed_rank
+from neuro_repro.analysis.learning import curve_measures, mean_score
+from neuro_repro.analysis.statistics import bootstrap_interval, holm
+from neuro_repro.figures.chart import Chart
+from neuro_repro.spec.analyses import Transfer
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.analyse.findings import Findings, labels
+from neuro_repro.stages.analyse.scores import score_curves
+
+
+def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
+    frames = []
+    for _, seeds, times, scores in score_curves(analysis, experiment, out):
+        measures = curve_measures(scores, times, analysis.window, analysis.criterion)
+        frames.append(seeds.assign(jump_start=mean_score(scores[:, : analysis.window]), **measures))
+    samples, keys = pd.concat(frames, ignore_index=True), [*experiment.spec.swept, "phase"]
+    names = {
+        "jump_start": f"Jump-start (first {analysis.window} scores)",
+        "area": "Area (mean score)",
+        "time_to_criterion": f"{experiment.unit.capitalize()} to a score of {analysis.criterion:g}",
+    }
+    baseline = analysis.baseline or experiment.conditions[0]
+    means, differences = [], []
+    for key, group in samples.groupby(keys, sort=False):
+        for measure in names:
+            values, where = (
+                group.pivot(index="seed", columns="condition", values=measure),
+                dict(zip(keys, key, strict=True)),
+            )
+            for condition in experiment.conditions:
+                row = {"condition": condition, **where, "measure": measure}
+                means.append(row | bootstrap_interval(values[condition].to_numpy(float)))
+                if condition != baseline:
+                    difference = (values[condition] - values[baseline]).to_numpy(float)
+                    differences.append(
+                        row
+                        | {
+                            "baseline": baseline,
+                            **bootstrap_interval(difference),
+                            "p": signed_rank(difference)[0],
+                        }
+                    )
+
+    table, comparisons = pd.DataFrame(means), None
+    table["series"], table["panel"] = (
+        table["condition"],
+        (labels(table, keys) + ": " + table["measure"].map(names)).str.removeprefix(": "),
+    )
+    if differences:
+        comparisons = pd.DataFrame(differences).rename(columns={"mean": "difference"})
+        comparisons["p_holm"] = comparisons.groupby("measure")["p"].transform(holm)
+    note = f"Mean and 95% bootstrap interval over {experiment.spec.seeds} seeds."
+    if never := int((samples["reached_criterion"] == 0).sum()):
+        note += f" {never} of {len(samples)} never reached the criterion, and count with the phase's length."
+    return Findings(Chart(kind="dots", title="Transfer", note=note, columns=3), table, samples, comparisons)

@@ -1,0 +1,71 @@
+# yaml-language-server: $schema=../docs/spec.schema.json
+name: predictive-a2c
+description: Fang & Stachenfeld, figure A.2C. Score as the latent layer narrows, with a deeper encoder.
+seeds: 15
+
+env:
+  kind: grid
+  goal: random
+  pixels: scrambled
+  map: |
+    ##########
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    #........#
+    ##########
+
+agent:
+  kind: dqn
+  encoder:
+    - {kind: conv, channels: 16, kernel: 2}
+    - {kind: conv, channels: 48, kernel: 2}
+    - {kind: pool}
+    - {kind: linear, units: 48}
+    - {kind: linear, units: 32}
+  at_goal: bootstrap_from_start
+  sampling: adjacent
+
+conditions:
+  model-free:
+    agent:
+      losses:
+        value: {weight: 10}
+  negative only:
+    agent:
+      losses:
+        negative: {weight: 1}
+  predictive:
+    agent:
+      losses:
+        positive: {weight: 0.01}
+        negative: {weight: 0.1}
+
+sweep:
+  agent.latent_size: [3, 5, 10]
+
+phases:
+  - {name: forage, episodes: 601}
+
+scales:
+  paper:
+    seeds: 30
+    sweep: {agent.latent_size: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]}
+
+analyses:
+  - {kind: final_score, name: A.2C, title: "A.2C  Score with a deeper encoder", window: 1}
+
+claims:
+  - paper: predictive
+    panel: A.2C
+    claim: >-
+      With a deeper encoder too, prediction helps a small latent layer. Value: final score at size 5,
+      predictive minus model-free.
+    paper_value: 0.34
+    tests:
+      - {analysis: A.2C, measure: score, of: predictive, minus: model-free, where: {agent.latent_size: 5}, expect: above}
+      - {analysis: A.2C, measure: score, of: predictive, minus: negative only, where: {agent.latent_size: 5}, expect: above}
