@@ -77,7 +77,7 @@ def workers(jobs: int | None = None) -> Iterator[Workers]:
     try:
         with warnings.catch_warnings():
             # loky replaces a worker whose memory has grown, as it does when torch loads.
-            warnings.filterwarnings("ignore", "A worker stopped")
+            warnings.filterwarnings("ignore", "A worker (stopped|was restarted)")
             yield pool
     finally:
         pool.close()

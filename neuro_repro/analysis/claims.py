@@ -27,7 +27,7 @@ def signed_rank(differences: Floats) -> tuple[float, bool]:
 
 
 def _unpaired(values: Floats, control: Floats, bound: float) -> tuple[dict[str, Any], float, bool]:
-    """A Mann-Whitney test, and Welch's interval for the difference of means. `seeds` is the smaller group's."""
+    """A Mann-Whitney test, and Welch's interval for the difference. `seeds` counts the smaller group."""
     values, control = values[np.isfinite(values)], control[np.isfinite(control)]
     seeds = min(len(values), len(control))
     if seeds < 2:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from neuro_repro.figures.chart import Chart
 from neuro_repro.figures.style import DASHES, GREY, MARKERS, colours
@@ -23,28 +24,41 @@ def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
 
 def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     styles, handles = series_styles(chart), {}
-    for name, rows in panel.groupby("series", sort=False):
-        style, x = styles[name], rows[chart.x]
+    groups = panel.groupby("series", sort=False)
+    for index, (name, rows) in enumerate(groups):
+        style, x, place = styles[name], rows[chart.x], axes.transData
         if len(rows) > MARKED_POINTS:
             style["marker"] = ""
             axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
         else:
-            axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, alpha=0.7)
-        axes.plot(x, rows["mean"], **style)
+            axes.plot(x, rows["mean"], alpha=0)  # Shifted lines do not count towards the axes' limits.
+            axes.vlines(x, rows["low"], rows["high"], alpha=0)
+            if rows["low"].notna().any():  # Side by side, so that no interval hides another.
+                place = offset_copy(
+                    place,
+                    axes.figure,
+                    min(2.5, 10 / len(groups)) * (index - (len(groups) - 1) / 2),
+                    units="points",
+                )
+            axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place)
+        axes.plot(x, rows["mean"], **style, transform=place)
         handles[name] = Line2D([], [], **style)
-    values = panel[chart.x].unique()
-    if pd.api.types.is_numeric_dtype(values):
-        if values.min() > 0 and values.max() >= 50 * values.min() and len(values) <= MARKED_POINTS:
-            axes.set_xscale("log")
-            axes.minorticks_off()
-        if len(values) <= 8 or axes.get_xscale() == "log":
-            axes.set_xticks(values, [f"{value:g}" for value in values])
-        else:
-            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        if values.max() >= 10_000:
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if pd.api.types.is_numeric_dtype(panel[chart.x]):
+        _tick(axes, panel[chart.x].unique())
     _label(axes, chart)
     return handles
+
+
+def _tick(axes: Any, values: Any) -> None:
+    if values.min() > 0 and values.max() >= 50 * values.min() and len(values) <= MARKED_POINTS:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if len(values) <= 8 or axes.get_xscale() == "log":
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if values.max() >= 10_000:
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
@@ -60,7 +74,7 @@ def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
 
 
 def _label(axes: Any, chart: Chart) -> None:
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.set(xlabel=chart.x_label, ylabel=fill(chart.y_label, 34))
     for mark, draw in ((chart.x_mark, axes.axvline), (chart.y_mark, axes.axhline)):
         if mark is not None:
             draw(mark, color=GREY, linestyle=":", linewidth=0.9, zorder=0)

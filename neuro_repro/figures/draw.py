@@ -47,13 +47,15 @@ def draw(chart_path: Path, folder: Path) -> None:
 def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
     draw_panel, (width, height), projection = KINDS[chart.kind]
     panels = list(table.groupby("panel", sort=False))
+    if chart.kind == "views":
+        height = 0.2 + 0.9 * width * (table["row"].max() + 1) / (table["column"].max() + 1)
     columns = min(chart.columns, len(panels))
     rows = ceil(len(panels) / columns)
     figure = Figure((width * columns, height * rows + 0.6), layout="constrained")
     legend: dict[str, Any] = {}
     for index, (name, panel) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
-        axes.set_title(fill(str(name), max(22, int(width * 15))))
+        axes.set_title("\n".join(fill(line, max(24, int(width * 16))) for line in str(name).splitlines()))
         legend |= draw_panel(axes, chart, panel)
     if legend:
         labels = [fill(label, 28) for label in legend]

@@ -88,7 +88,7 @@ class A2c(Settings):
     entropy_weight: float = Field(0.0, ge=0)
     """The factor on the reward for an uncertain policy."""
     balance_weight: float = Field(0.0, ge=0)
-    """The factor on the squared mean of P(right) - P(left) in the arms, which discourages a favourite side."""
+    """The factor on the squared mean of P(right) - P(left) in the arms. It discourages a favourite side."""
     initial: Initial = Initial()
     """How the weights start."""
     standardise: Share = 0.0

@@ -199,7 +199,7 @@ class Splitting(LayerAnalysis):
 
 
 class PreferenceSwap(LayerAnalysis):
-    """Li & DiCarlo's exposure: a unit's preferred and other cells are linked, and its preference measured again."""
+    """Li & DiCarlo's exposure: cells that a unit prefers are linked to others, and it is measured again."""
 
     measures = ("swap_minus_far", "change_at_swap")
     tasks = ("grid",)

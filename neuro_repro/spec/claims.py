@@ -7,6 +7,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from neuro_repro.spec.base import Mistake, Name, Settings
 
 
+def _listed(names: Any) -> Any:
+    return names if isinstance(names, list | tuple) else [names]
+
+
 class Test(Settings):
     """A Wilcoxon signed-rank test over seeds: of one measure, or of its difference between two conditions."""
 
@@ -14,16 +18,12 @@ class Test(Settings):
     """The name of the analysis that gives the measure. Its last phase and checkpoint count."""
     measure: str
     """One of that analysis's measures."""
-    of: Annotated[
-        tuple[Name, ...],
-        Field(min_length=1),
-        BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v]),
-    ]
+    of: Annotated[tuple[Name, ...], Field(min_length=1), BeforeValidator(_listed, str | list[str])]
     """The condition. Given a list, each seed's slope along it is tested."""
     minus: Name | None = None
     """A condition to subtract, seed by seed."""
     paired: bool = True
-    """`false` compares the two conditions by a Mann-Whitney test instead, as suits seeds that get excluded."""
+    """`false` compares the two conditions by a Mann-Whitney test, which suits excluded seeds."""
     across: str | None = None
     """A swept key. Each seed's slope along it is tested."""
     where: dict[str, Any] = Field(default_factory=dict)

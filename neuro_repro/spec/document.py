@@ -80,7 +80,7 @@ def parse(content: bytes | str, origin: Place) -> Any:
         start = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         raise InputError(
             f"{_place(origin, error.problem_mark)}: not valid YAML: {error.problem}{start}. "
-            "Indent with spaces, close each bracket and quote, and put quotes around text that contains a colon."
+            "Indent with spaces, close each bracket and quote, and put text with a colon in quotes."
         ) from None
     except yaml.YAMLError as error:
         cause = str(error).splitlines()[0]

@@ -74,6 +74,10 @@ class Phase(Schedule):
                     raise Mistake(
                         f"a {agent.kind} agent has no `{part}`. Choose from: {', '.join(parts)}", key
                     )
+        if agent.ranks > 1 and set(self.freeze) == set(self.networks):
+            raise Mistake(
+                "ranks share learning, and every network is frozen; set `agent.ranks` to 1", "freeze"
+            )
         if both := set(self.keep) & set(self.reset):
             raise Mistake(f"`{both.pop()}` is both kept and reset; choose one", "keep")
         return self

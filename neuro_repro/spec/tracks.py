@@ -35,7 +35,7 @@ class Ring(Settings):
 
 
 class TMaze(Settings):
-    """A figure of eight: up the stem, then left and right in turn. The image keeps a fading trace of the path."""
+    """Up the stem, then left and right in turn. The image keeps a fading trace of the path."""
 
     actions: ClassVar[int] = 4
     image_shape: ClassVar[tuple[int, int]] = (7, 7)

@@ -24,3 +24,4 @@ def train(variants: Sequence[Variant], seeds: Sequence[int], store: Store, pool:
         for wave in plan:
             arguments = [(store, b.history, b.seeds, b.seconds / len(b.seeds)) for b in wave]
             pool.map("neuro_repro.training.fit:fit", arguments, lambda done: progress.advance(bar, done))
+        progress.advance(bar, 1)  # Rounding leaves the sum just short.

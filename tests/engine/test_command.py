@@ -35,7 +35,8 @@ analyses:
 claims:
   - panel: 1
     claim: It learns.
-    tests: [{{analysis: final_score, measure: score, of: no, where: {{agent.latent_size: 1e1}}, expect: above}}]
+    tests:
+      - {{analysis: final_score, measure: score, of: no, where: {{agent.latent_size: 1e1}}, expect: above}}
 """
 
 

@@ -20,7 +20,8 @@ DDP = """\
 name: ddp
 seeds: 1
 env: {kind: towers, length: 20, max_towers: 2, time_limit: 50}
-agent: {kind: a2c, ranks: 2, environments: 4, rollout: 32, standardise: 0.1, encoder: [{kind: linear, units: 8}]}
+agent: {kind: a2c, ranks: 2, environments: 4, rollout: 32, standardise: 0.1,
+        encoder: [{kind: linear, units: 8}]}
 phases: [{name: b, steps: 8000}]
 """
 

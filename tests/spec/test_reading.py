@@ -123,6 +123,14 @@ def test_a_sweep_gives_no_loss_to_a_control(load):
     assert [loss and loss.weight for loss in positive] == [None, None, 0.1, 1]
 
 
+def test_keys_joined_by_commas_vary_together(load):
+    variants = load(SPEC + "sweep:\n  agent.epsilon, phases.0.episodes: [[0.4, 12], [1, 6]]").variants[:2]
+    assert [(v.point, v.phases[0].agent.epsilon, v.phases[0].episodes) for v in variants] == [
+        ({"agent.epsilon": "0.4"}, 0.4, 12),
+        ({"agent.epsilon": "1"}, 1, 6),
+    ]
+
+
 def test_scales(load):
     text = SPEC + "scales:\n  paper: {seeds: 45, phases.1.episodes: 600}"
     sizes = [
@@ -170,6 +178,13 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("#.G.#", "#.G.##", 21, "this row has 6 cells"),
         ("#.G.#", "#.g.#", 21, "'g' in column 3"),
         ("#...#\n        #.G.#", "#.#.#\n        ##G.#", 20, "cannot be reached from row 2, column 2"),
+        ("#.G.#", "#BG.#", 21, "give it a reward in `other_goals`"),
+        ("kind: grid", "kind: grid\n      goal_moves: 1", 18, "only a random goal can be moved"),
+        ("kind: grid", "kind: grid\n      other_goals: {G: 1}", 18, "pattern"),
+        ("kind: grid", "kind: grid\n      reward: 0", 18, "no goal has a reward above 0"),
+        ("seeds: 2", "analyses: [{kind: selectivity}]", 2, "needs a task of kind corridor"),
+        ("seeds: 2", "analyses: [{kind: transfer, baseline: plane}]", 2, "Did you mean `plain`?"),
+        ("seeds: 2", "sweep: {'agent.epsilon, agent.discount': [0.5]}", 2, "make each value a list"),
         ("map: |", "map:", 18, "Write `map: |`"),
         ("kind: grid", "kind: grid\n      time_limit: 1", 21, "`time_limit`"),
         ("freeze: [encoder]", "agent: {latent_size: 4}", 26, "add `encoder` to this phase's `reset`"),

@@ -139,7 +139,7 @@ class A2cModule(Agent):
         self.adam.step()
 
     def _pace(self) -> float:
-        """1, falling to 0 as the phase ends. The input statistics slow down too, as they also move the network."""
+        """1, falling to 0 as the phase ends. The input statistics, which also move the network, slow too."""
         return min(1, self.remaining() / self.settings.rate_decay) if self.settings.rate_decay else 1
 
     def _over_ranks(self, tensor: Tensor) -> Tensor:

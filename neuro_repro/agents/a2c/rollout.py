@@ -24,7 +24,7 @@ class Policy(Protocol):
         """The values that the environments `which` would have on seeing `frames`. Changes nothing."""
 
     def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Logits and values of all steps with their gradients, the GRU's states, and the mean of its input."""
+        """All steps' logits and values with gradients, the GRU's states, and the mean of its input."""
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class DqnModule(Agent):
             batch_size=agent.batch_size,
             time_limit=self.phase.env.time_limit,
             test_episodes=agent.test_episodes,
-            # In a task that ends, a fixed policy that has visited as many states as there are is going in circles.
+            # Where there are endings, a policy that has not found one by then is going in circles.
             test_steps=min(task.time_limit, len(task.ends)) if task.ends.any() else task.time_limit,
             target_every=agent.target_every,
             goal_leads_to_start=agent.at_goal == "bootstrap_from_start",

@@ -127,7 +127,8 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
         )
     else:
         welch = ttest_ind(*np.hstack(pooled), equal_var=False, nan_policy="omit")
-        note = f"{seeds_note(experiment)} Welch's t of before against after, with all units pooled as in the paper: {welch.statistic:.2f}."
+        note = f"{seeds_note(experiment)} With all units pooled, as in the paper, "
+        note += f"Welch's t of before against after is {welch.statistic:.2f}."
         chart = Chart(
             kind="lines",
             title="Selectivity",

@@ -44,9 +44,10 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
     table = pd.concat(fields, ignore_index=True)
     table = table[table["condition"].isin(analysis.shown or experiment.conditions)]
     table["panel"] = run_labels(experiment, table, "checkpoint", "seed", "unit") + table["information"].map(
-        " ({:.2f} bits)".format
+        "\n{:.2f} bits".format
     )
-    note = f"The most informative units of the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds, each scaled to its peak."
+    seeds = f"the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds"
+    note = f"The most informative units of {seeds}, each scaled to its peak."
     columns = analysis.units_shown if analysis.units_shown <= 10 else 6
     return Findings(
         Chart(kind="fields", title=f"Place fields ({analysis.layer})", note=note, columns=columns),
@@ -69,7 +70,8 @@ def _round_the_ring(run: dict[str, Any], offsets: Floats, length: int) -> pd.Dat
 
 def _pooled(offsets: list[Floats], reason: str) -> str:
     pooled = pd.Series(np.concatenate(offsets))
-    return f"Median of all units: {pooled.median():.3f}. {pooled.isna().sum()} of {len(pooled)} units are left out, {reason}."
+    left_out = f"{pooled.isna().sum()} of {len(pooled)} units are left out, {reason}."
+    return f"Median of all units: {pooled.median():.3f}. {left_out}"
 
 
 def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Findings:
@@ -101,7 +103,7 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
     if analysis.show == "fields":
         table = pd.concat(examples, ignore_index=True)
         table["panel"] = run_labels(experiment, table, "unit")
-        note = "Seed 0's two most informative units among those active at both times. The agent runs to the right."
+        note = "Seed 0's two most informative units that are active at both times. The agent runs rightwards."
         chart = Chart(
             kind="lines",
             title="Fields on the ring",

@@ -39,7 +39,7 @@ def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Fi
         run | {"silent": silent_share(recording.activity, analysis.threshold)}
         for run, recording in recordings(analysis, experiment, out)
     )
-    y_label = f"Share of silent units ({analysis.layer})"
+    y_label = f"Share of silent {analysis.layer} units"
     return summarised(experiment, samples, "silent", title="Silent units", y_label=y_label)
 
 
@@ -78,12 +78,12 @@ def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findin
     table = pd.concat(maps, ignore_index=True).sort_values("seed", kind="stable")
     table["panel"] = run_labels(experiment, table, "checkpoint", "seed") + table["layout"].map(
         " (ρ = {:.2f})".format
-    )  # noqa: RUF001
+    )
     chart = Chart(
         kind="maps",
         title=f"The maze in the first three principal components ({analysis.layer})",
         note="Lines join neighbouring cells; each axis has its own scale. "
-        "ρ: rank correlation of distances in the layer and in the maze. "  # noqa: RUF001
+        "ρ: rank correlation of distances in the layer and in the maze. "
         f"The first {table['seed'].nunique()} of {experiment.spec.seeds} seeds.",
         columns=min(4, max(2, len(analysis.shown) or len(experiment.variants))),
     )
