@@ -1,0 +1,29 @@
+"""Points in three dimensions, coloured by a value."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.style import PALE
+
+
+def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame, _: pd.DataFrame) -> dict[str, Any]:
+    """From the columns `x`, `y`, `z` and `value`. The axes are named `x_label` 1, 2 and 3."""
+    points, values = panel[["x", "y", "z"]].to_numpy(float), panel["value"]
+    size = min(12, max(1.5, 4000 / len(points)))
+    dots = axes.scatter(*points.T, c=values, s=size, linewidths=0, depthshade=False, rasterized=True)
+    axes.figure.colorbar(dots, ax=axes, shrink=0.55, aspect=16, pad=0.03).outline.set_visible(False)
+    axes.view_init(elev=40, azim=-60)
+    # One scale for all axes, since distances are what an embedding means. Stray points may leave the box.
+    low, high = np.percentile(points, [0.5, 99.5], axis=0)
+    reach = (high - low).max() / 2 or 1
+    axes.auto_scale_xyz(*np.add.outer((low + high) / 2, [-reach, reach]), had_data=False)
+    axes.set_box_aspect((1, 1, 1))
+    for number, axis in enumerate((axes.xaxis, axes.yaxis, axes.zaxis), 1):
+        axis.set_ticks([])
+        axis.set_label_text(f"{chart.x_label} {number}", fontsize=7)
+        axis.labelpad = -14
+        axis.set_pane_color(PALE, 0.6)
+    return {}

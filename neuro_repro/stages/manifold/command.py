@@ -1,0 +1,59 @@
+"""The command's options. A worker reads the file and computes."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuro_repro.errors import InputError
+from neuro_repro.recording.readers.request import Request
+from neuro_repro.stages.outputs import locked
+from neuro_repro.stages.plot import plot_stage
+from neuro_repro.workers import workers
+
+MOST_DIMENSIONS, MOST_VARIABLES, MOST_LANDMARKS = 20, 24, 5000
+
+
+def manifold(
+    file: Annotated[Path, typer.Argument(help="A .npz, .mat, .nwb, .csv, .tsv or .txt file.")],
+    activity: Annotated[
+        str, typer.Option(help='The array of time x units; in a table, a pattern such as "unit_*".')
+    ] = "activity",
+    trials: Annotated[
+        str | None, typer.Option(help="What holds each sample's trial.", show_default="blocks of time")
+    ] = None,
+    variables: Annotated[str, typer.Option(metavar="A,B", help="What to decode and to colour by.")] = "",
+    dims: Annotated[str, typer.Option(metavar="2,3,7", help="The numbers of dimensions to try.")] = "2,3,7",
+    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/manifold"),
+    transpose: Annotated[bool, typer.Option("--transpose", help="The activity is units x time.")] = False,
+    bin_seconds: Annotated[float, typer.Option(help="The bins for an NWB file's spike times.")] = 0.1,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the held-out trials and the forest.")] = 0,
+    trees: Annotated[int, typer.Option(min=1, max=1000, help="Trees in the forest.")] = 100,
+    landmarks: Annotated[
+        int, typer.Option(min=MOST_DIMENSIONS + 1, max=MOST_LANDMARKS, help="The most states to embed.")
+    ] = 1000,
+    leaf_size: Annotated[
+        int | None, typer.Option(min=2, help="The fewest steps in a leaf.", show_default="to suit the data")
+    ] = None,
+) -> None:
+    """Find the manifold of your own recording with MIND, and test it against PCA in held-out trials."""
+    names, counts = _listed(variables), _listed(dims)
+    if not counts or not set(counts) <= {str(count) for count in range(1, MOST_DIMENSIONS + 1)}:
+        raise InputError(
+            f"--dims {dims}: give whole numbers from 1 to {MOST_DIMENSIONS}, as in --dims 2,3,7."
+        )
+    if len(names) > MOST_VARIABLES:
+        raise InputError(f"--variables: {len(names)} are named, and the limit is {MOST_VARIABLES}.")
+    if not 1e-4 <= bin_seconds <= 1000:
+        raise InputError(f"--bin-seconds {bin_seconds}: give a number from 0.0001 to 1000.")
+    request = Request(activity, trials, names, transpose, bin_seconds)
+    settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
+    with locked(out), workers(1) as pool:
+        target = "neuro_repro.stages.manifold.stage:manifold_stage"
+        pool.call(target, file, request, sorted(map(int, counts)), settings, out)
+        plot_stage(out, pool)
+    typer.echo(f"Report: {out / 'report.html'}")
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

@@ -1,0 +1,90 @@
+"""Reads a recording, compares the manifolds, and writes the tables from which the report is drawn."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neuro_repro.analysis.manifold import Comparison, compare_manifolds
+from neuro_repro.errors import InputError
+from neuro_repro.files import replacing
+from neuro_repro.recording.format import Recording
+from neuro_repro.recording.readers.load import load_recording
+from neuro_repro.recording.readers.request import Request
+from neuro_repro.stages.manifold import charts, summary
+from neuro_repro.stages.outputs import check_free, claim
+from neuro_repro.stages.plot import plotted_files
+from neuro_repro.workers import report
+
+COMPARED = ["mind", "pca"]
+VIEWED_DIMENSIONS = 3
+
+
+def manifold_stage(
+    path: Path, request: Request, dims: list[int], settings: dict[str, Any], out: Path
+) -> None:
+    figures = ["embedding", "reconstruction", *(["decoding"] if request.variables else [])]
+    tables = ["decoding", "reconstruction", "decoding-controls", "reconstruction-controls", "embedding"]
+    names = [f"{table}.csv" for table in tables] + ["tables/report.json"]
+    names += [f"tables/charts/{figure}.{suffix}" for figure in figures for suffix in ("csv", "json")]
+    check_free(out, "manifold", names)
+    check_free(out, "plot", plotted_files(figures))
+    try:
+        loaded = load_recording(path, request)
+        recording = loaded.recording
+        for line in ["Read {:,} samples of {:,} units.".format(*recording.activity.shape), *loaded.notes]:
+            report(line)
+        found = compare_manifolds(
+            recording.activity, recording.trial, recording.variables, dims, gaps=loaded.gaps, **settings
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+    files = {"embedding.csv": _csv(_embedding_table(found, recording))}
+    for name, table in {"decoding": found.decoding, "reconstruction": found.reconstruction}.items():
+        compared = table["method"].isin(COMPARED)
+        files |= {f"{name}.csv": _csv(table[compared]), f"{name}-controls.csv": _csv(table[~compared])}
+    cloud = charts.cloud(found, _viewed(dims))
+    drawn = {"embedding": charts.embedding(cloud), "reconstruction": charts.reconstruction(found)}
+    if request.variables:
+        drawn["decoding"] = charts.decoding(found)
+    sections = []
+    for name, (chart, table) in drawn.items():
+        files[f"tables/charts/{name}.csv"] = _csv(table)
+        files[f"tables/charts/{name}.json"] = chart.model_dump_json(indent=1) + "\n"
+        sections.append({"title": chart.title, "figures": [name], **summary.section(name, found, cloud)})
+    heading = summary.heading(found, recording, settings["seed"])
+    heading["description"] = " ".join([heading["description"], *loaded.notes])
+    contents = {"name": f"The manifold of {path.name}", **heading, "claims": [], "sections": sections}
+    files["tables/report.json"] = json.dumps(contents)
+
+    claim(out, "manifold", names)
+    for name, text in files.items():
+        with replacing(out / name) as draft:
+            draft.write_bytes(text.encode())
+    for line in [heading["size"], *heading["warnings"]]:
+        report(line)
+
+
+def _viewed(dims: Sequence[int]) -> int:
+    """The fewest dimensions that fill the view, or else the most there are."""
+    return min((count for count in dims if count >= VIEWED_DIMENSIONS), default=max(dims))
+
+
+def _embedding_table(found: Comparison, recording: Recording) -> pd.DataFrame:
+    rows = found.samples.rows
+    trial = pd.Series(recording.trial[rows]).convert_dtypes().astype(str)
+    columns = {"sample": rows, "trial": trial, "held_out": found.held_out.astype(int)}
+    for (method, dims), points in found.embeddings.items():
+        if method == "mind":
+            columns |= {f"mind{dims}_{axis + 1}": points[:, axis] for axis in range(dims)}
+    return pd.DataFrame(columns)
+
+
+def _csv(table: pd.DataFrame) -> str:
+    """A user's text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    text = table.select_dtypes(exclude=["number", "bool"])
+    inert = {name: text[name].replace(r"^(?!-[\d.]+$)([-=+@\t\r])", r"'\1", regex=True) for name in text}
+    return table.assign(**inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
