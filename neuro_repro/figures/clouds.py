@@ -9,7 +9,7 @@ from neuro_repro.figures.chart import Chart
 from neuro_repro.figures.style import PALE
 
 
-def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame, _: pd.DataFrame) -> dict[str, Any]:
+def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     """From the columns `x`, `y`, `z` and `value`. The axes are named `x_label` 1, 2 and 3."""
     points, values = panel[["x", "y", "z"]].to_numpy(float), panel["value"]
     size = min(12, max(1.5, 4000 / len(points)))

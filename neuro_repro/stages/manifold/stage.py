@@ -54,7 +54,9 @@ def manifold_stage(
     for name, (chart, table) in drawn.items():
         files[f"tables/charts/{name}.csv"] = _csv(table)
         files[f"tables/charts/{name}.json"] = chart.model_dump_json(indent=1) + "\n"
-        sections.append({"title": chart.title, "figures": [name], **summary.section(name, found, cloud)})
+        sections.append(
+            {"title": chart.title, "figures": [name], "comparisons": []} | summary.section(name, found, cloud)
+        )
     heading = summary.heading(found, recording, settings["seed"])
     heading["description"] = " ".join([heading["description"], *loaded.notes])
     contents = {"name": f"The manifold of {path.name}", **heading, "claims": [], "sections": sections}
