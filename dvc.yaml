@@ -1,6 +1,9 @@
 # Every published result: spec -> train -> record -> analyse -> plot -> publish.
 vars:
-  - predictive: [predictive-2b, predictive-2c, predictive-2ef, predictive-2g]
+  - predictive:
+      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g]
+  - all:
+      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, towers]
   - towers_seeds: [0, 1, 2, 3, 4]
 
 stages:
@@ -27,10 +30,11 @@ stages:
         - results/${item}/runs.csv
         - results/${item}/scores.csv
   record:
-    foreach: ${predictive}
+    foreach: ${all}
     do:
       cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage record
       deps:
+        - neuro_repro/envs
         - neuro_repro/recording
         - neuro_repro/stages/record.py
         - results/${item}/checkpoints
@@ -38,7 +42,7 @@ stages:
       outs:
         - results/${item}/recordings
   analyse:
-    foreach: ${predictive}
+    foreach: ${all}
     do:
       cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage analyse
       deps:
@@ -46,12 +50,12 @@ stages:
         - neuro_repro/stages/analyse
         - results/${item}/diverged.csv
         - results/${item}/recordings
-        - results/${item}/scores.csv
+        - results/${item}/log.csv
         - specs/${item}.yaml
       outs:
         - results/${item}/tables
   plot:
-    foreach: ${predictive}
+    foreach: ${all}
     do:
       cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage plot
       deps:
@@ -62,13 +66,13 @@ stages:
         - results/${item}/figures
         - results/${item}/report.html
   publish:
-    foreach: ${predictive}
+    foreach: ${all}
     do:
       cmd: neuro-repro publish results/${item} paper_figures/${item}
       deps:
         - neuro_repro/stages/publish.py
         - results/${item}/figures
-        - results/${item}/runs.csv
+        - results/${item}/checkpoints  # stands for runs.csv, which the towers agents lack
         - results/${item}/tables
       outs:
         - paper_figures/${item}: {cache: false}
@@ -92,18 +96,14 @@ stages:
       outs:
         - checkpoints/towers-${item}.safetensors: {cache: false}
         - checkpoints/towers-${item}.csv: {cache: false}
-  test-towers:
-    foreach: ${towers_seeds}
-    do:
-      cmd: >-
-        neuro-repro evaluate checkpoints/towers-${item}.safetensors
-        --episodes 1000 --seed ${item} --out checkpoints/towers-${item}-test
-      deps:
-        - checkpoints/towers-${item}.safetensors
-        - neuro_repro/envs/towers
-        - neuro_repro/recording/a2c.py
-      outs:
-        - checkpoints/towers-${item}-test/episodes.csv: {cache: false}
+  gather-towers:
+    cmd: neuro-repro gather-agents specs/towers.yaml results/towers
+    deps:
+      - checkpoints
+    outs:
+      - results/towers/checkpoints
+      - results/towers/diverged.csv
+      - results/towers/log.csv
   claims:
     cmd: neuro-repro gather-claims
     deps:
@@ -111,5 +111,6 @@ stages:
       - paper_figures/predictive-2c/claims.csv
       - paper_figures/predictive-2ef/claims.csv
       - paper_figures/predictive-2g/claims.csv
+      - paper_figures/towers/claims.csv
     outs:
       - paper_figures/claims.csv: {cache: false}

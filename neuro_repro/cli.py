@@ -15,6 +15,7 @@ from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.schema import spec_schema
 from neuro_repro.stages import publish, verify
 from neuro_repro.stages.check import describe
+from neuro_repro.stages.manifold.command import manifold
 from neuro_repro.stages.outputs import locked, read_rows
 from neuro_repro.stages.plot import plot_stage
 from neuro_repro.stages.record import evaluate_stage, record_stage
@@ -152,8 +153,10 @@ def schema() -> None:
     typer.echo(json.dumps(spec_schema(), indent=1))
 
 
+app.command()(manifold)
 app.command("publish", hidden=True)(publish.publish)
 app.command("publish-agent", hidden=True)(publish.publish_agent)
+app.command("gather-agents", hidden=True)(publish.gather_agents)
 app.command("gather-claims", hidden=True)(publish.gather_claims)
 app.command("accept-hashes", hidden=True)(verify.accept_hashes)
 

@@ -46,8 +46,12 @@ class Workers:
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
         self._reports = get_context().SimpleQueue()
+        # A worker that starts workers of its own takes as many as the command was given.
         self._executor = loky.ProcessPoolExecutor(
-            jobs, initializer=_begin, initargs=(self._reports, os.getpid()), env=worker_environment()
+            jobs,
+            initializer=_begin,
+            initargs=(self._reports, os.getpid()),
+            env=worker_environment() | {"LOKY_MAX_CPU_COUNT": str(jobs)},
         )
 
     def map(

@@ -23,7 +23,7 @@ FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 50, 2000
 
 def animate(checkpoint, target):
     player = Player(checkpoint)
-    frames, _, infos = zip(*player.play(seed=0, trial=0), strict=True)
+    frames, infos, *_ = zip(*player.play(seed=0, trial=0), strict=True)
     steps = pd.DataFrame(infos)
     with matplotlib.style.context(["default", RC]):
         figure = Figure((7.2, 2.1), dpi=100, layout="constrained")

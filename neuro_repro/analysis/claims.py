@@ -15,6 +15,7 @@ class Sample(NamedTuple):
     expect_above: bool
     bound: float
     unpaired_control: Floats | None = None
+    every_seed: bool = False
 
 
 def signed_rank(differences: Floats) -> tuple[float, bool]:
@@ -41,18 +42,34 @@ def _unpaired(values: Floats, control: Floats, bound: float) -> tuple[dict[str, 
 def rank_tests(samples: Sequence[Sample]) -> pd.DataFrame:
     """Two-sided tests against each bound, with Holm's correction over all of them."""
     rows = []
-    for values, expect_above, bound, control in samples:
+    for values, expect_above, bound, control, every_seed in samples:
+        if every_seed:
+            holds = (values >= bound if expect_above else values <= bound)[np.isfinite(values)]
+            agreed = len(holds) > 1 and (holds.all() or not holds.any())
+            rows.append(
+                {
+                    **mean_interval(values),
+                    "p": np.nan,
+                    "as_claimed": holds.all(),
+                    "decided": agreed,
+                    "seeds_as_claimed": holds.sum(),
+                }
+            )
+            continue
         if control is None:
             interval, (p, is_above) = mean_interval(values), signed_rank(values - bound)
         else:
             interval, p, is_above = _unpaired(values, control, bound)
         rows.append({**interval, "p": p, "as_claimed": is_above == expect_above})
-    tests = pd.DataFrame(rows)
-    return tests.assign(p_holm=holm(tests["p"]))
+    tests = pd.DataFrame(rows).assign(p_holm=np.nan)
+    tested = tests["p"].notna()
+    tests.loc[tested, "p_holm"] = holm(tests.loc[tested, "p"])
+    return tests.assign(
+        decided=np.where(tested, tests["p_holm"] < LEVEL, tests.get("decided", False)).astype(bool)
+    )
 
 
 def verdict(tests: pd.DataFrame) -> str:
-    significant = tests["p_holm"] < LEVEL
-    if (significant & ~tests["as_claimed"]).any():
+    if (tests["decided"] & ~tests["as_claimed"]).any():
         return "not reproduced"
-    return "reproduced" if significant.all() else "inconclusive"
+    return "reproduced" if tests["decided"].all() else "inconclusive"

@@ -1,5 +1,7 @@
 """Measures of a population's activity [states, units]. Activity that is not finite gives NaN."""
 
+import math
+
 import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
@@ -40,3 +42,25 @@ def layout_correlation(activity: Floats, steps_apart: Floats) -> float:
     if not np.isfinite(in_activity).all() or min(len(np.unique(in_activity)), len(np.unique(in_maze))) < 2:
         return np.nan
     return float(spearmanr(in_activity, in_maze).statistic)
+
+
+def gradients(points: Floats, first: Floats, second: Floats) -> tuple[float, float]:
+    """The degrees between the directions in which two variables grow, by linear fits, and the lower of their
+    rank correlations with the distance along those directions."""
+    centred, variables = points - points.mean(0), np.column_stack([first, second])
+    directions = np.linalg.lstsq(centred, variables - variables.mean(0))[0]
+    ranks = [
+        spearmanr(centred @ direction, variable).statistic
+        for direction, variable in zip(directions.T, variables.T, strict=True)
+    ]
+    return math.degrees(math.acos(np.clip(mean_cosine(directions.T), -1, 1))), float(np.min(ranks))
+
+
+def path_split(points: Floats, progress: Floats, side: Floats) -> float:
+    """How many times farther apart left (-1) and right (1) trials lie, on average, in the last quarter of
+    `progress` (0 to 1) than in the first."""
+    gaps = []
+    for quarter in (progress < 0.25, (progress >= 0.75) & (progress <= 1)):
+        left, right = points[quarter & (side < 0)], points[quarter & (side > 0)]
+        gaps.append(np.linalg.norm(left.mean(0) - right.mean(0)) if len(left) and len(right) else np.nan)
+    return float(gaps[1] / gaps[0]) if gaps[0] else np.nan

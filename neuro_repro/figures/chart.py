@@ -11,7 +11,9 @@ class Chart(BaseModel):
     """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`."""
 
     format: Literal[1] = 1
-    kind: Literal["lines", "dots", "maps", "mazes", "views", "fields", "network"]
+    kind: Literal[
+        "lines", "dots", "maps", "mazes", "views", "fields", "network", "clouds", "paths", "heatmaps"
+    ]
     title: str
     note: str = ""
     warning: str = ""

@@ -1,4 +1,4 @@
-"""Points in three dimensions, coloured by a value."""
+"""Points in three dimensions, coloured by a value or joined as paths."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.curves import series_styles
 from neuro_repro.figures.style import PALE
 
 
@@ -15,6 +16,23 @@ def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     size = min(12, max(1.5, 4000 / len(points)))
     dots = axes.scatter(*points.T, c=values, s=size, linewidths=0, depthshade=False, rasterized=True)
     axes.figure.colorbar(dots, ax=axes, shrink=0.55, aspect=16, pad=0.03).outline.set_visible(False)
+    _frame(axes, chart, points)
+    return {}
+
+
+def draw_paths(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
+    """A line through the rows of each series, from S to E."""
+    styles, handles = series_styles(chart), {}
+    for name, rows in panel.groupby("series"):
+        points = rows[["x", "y", "z"]].to_numpy(float)
+        (handles[name],) = axes.plot(*points.T, **styles[name] | {"marker": "", "linewidth": 1.1})
+        for letter, point in (("S", points[0]), ("E", points[-1])):
+            axes.text(*point, letter, fontweight="bold", ha="center", va="center")
+    _frame(axes, chart, panel[["x", "y", "z"]].to_numpy(float))
+    return handles
+
+
+def _frame(axes: Any, chart: Chart, points: Any) -> None:
     axes.view_init(elev=40, azim=-60)
     # One scale for all axes, since distances are what an embedding means. Stray points may leave the box.
     low, high = np.percentile(points, [0.5, 99.5], axis=0)
@@ -26,4 +44,3 @@ def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         axis.set_label_text(f"{chart.x_label} {number}", fontsize=7)
         axis.labelpad = -14
         axis.set_pane_color(PALE, 0.6)
-    return {}

@@ -11,7 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from neuro_repro.figures.chart import Chart, read_chart
+from neuro_repro.figures.clouds import draw_cloud, draw_paths
 from neuro_repro.figures.curves import draw_dots, draw_lines
+from neuro_repro.figures.heatmaps import draw_heatmap
 from neuro_repro.figures.mazes import draw_field, draw_map, draw_maze, draw_view
 from neuro_repro.figures.network import draw_network
 from neuro_repro.figures.style import PANEL_INCHES, RC, VERMILION
@@ -26,6 +28,9 @@ KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
     "fields": (draw_field, (1.25, 1.4), None),
     "network": (draw_network, (7.5, 2.2), None),
     "maps": (draw_map, (2.2, 2.2), "3d"),
+    "paths": (draw_paths, (2.6, 2.6), "3d"),
+    "heatmaps": (draw_heatmap, (2.9, 2.3), None),
+    "clouds": (draw_cloud, (3.2, 2.6), "3d"),
 }
 # Without these the files would name the library's version and the time.
 METADATA: dict[str, dict[str, None]] = {
@@ -47,8 +52,10 @@ def draw(chart_path: Path, folder: Path) -> None:
 def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
     draw_panel, (width, height), projection = KINDS[chart.kind]
     panels = list(table.groupby("panel", sort=False))
-    if chart.kind == "views":
-        height = 0.2 + 0.9 * width * (table["row"].max() + 1) / (table["column"].max() + 1)
+    if chart.kind in ("views", "mazes"):
+        aspect = (table["row"].max() + 1) / (table["column"].max() + 1)
+        width = 7 if chart.columns == 1 and aspect < 0.5 else width
+        height = 0.2 + 0.9 * width * min(aspect, 2)
     columns = min(chart.columns, len(panels))
     rows = ceil(len(panels) / columns)
     figure = Figure((width * columns, height * rows + 0.6), layout="constrained")

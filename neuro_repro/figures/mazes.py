@@ -20,6 +20,7 @@ CELLS = {
     "goal": VERMILION,
     "other goal": ORANGE,
     "penalty": PURPLE,
+    "tower": GREEN,
 }
 QUADRANTS = {"top left": BLUE, "top right": ORANGE, "bottom left": GREEN, "bottom right": PURPLE}
 

@@ -39,7 +39,7 @@ class StreamEncoder:
         self._rows = self._rows[:0]
 
     def encode(self, frames: Array) -> Array:
-        """Returns each frame's row in the last layer's output."""
+        """Returns each frame's row in the output of every linear layer."""
         known = self._frames.count
         numbers = self._frames.number(frames.reshape(len(frames), 1, -1).view(np.uint64)).ravel()
         if self._frames.count > known:
@@ -73,13 +73,6 @@ class StreamEncoder:
             )
             gradients.append(self.layers[index].backward(x, windows, dx))
         return gradients[::-1]
-
-    def mean_output(self, index: int, rows: Array) -> Array:
-        """The mean output of a layer that sees the whole frame, over the frames that `encode` gave `rows`."""
-        for numbering in self._numberings[:index:-1]:
-            rows = numbering.windows[rows, 0]
-        shares = np.bincount(rows.ravel()).astype(np.float32) / np.float32(rows.size)
-        return shares @ self.layers[index].y[: len(shares)]
 
 
 @kernel

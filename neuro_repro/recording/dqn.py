@@ -1,5 +1,7 @@
 """A DQN's responses, to every state of its task or along a greedy run, and its greedy behaviour."""
 
+import copy
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,24 +12,24 @@ from neuro_repro.envs.tabular import TabularEnv, Task
 from neuro_repro.envs.tasks import make_task
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.swap import record_swap
-from neuro_repro.spec.analyses import LayerAnalysis, PreferenceSwap, Splitting
+from neuro_repro.spec.dqn_analyses import LayerAnalysis, PreferenceSwap, Splitting
 from neuro_repro.streams import stream
 from neuro_repro.training.checkpoint import Checkpoint
 
 
-def record(checkpoint: Checkpoint, analysis: LayerAnalysis) -> Recording:
+def record(checkpoint: Checkpoint, analyses: Sequence[LayerAnalysis]) -> Iterator[tuple[str, Recording]]:
     network, task = (
         DenseDqn(checkpoint.phase, checkpoint.weights),
         make_task(checkpoint.phase.env, checkpoint.seed),
     )
-    if isinstance(analysis, PreferenceSwap):
-        return record_swap(network, task, checkpoint, analysis)
-    if isinstance(analysis, Splitting):
-        return _record_walk(network, task, analysis)
-    # The states form no sequence, so each is a trial of its own.
-    return Recording(
-        network.activity(analysis.layer, task.images), np.arange(len(task.images)), task.variables
-    )
+    for name, analysis in {analysis.recordings[0]: analysis for analysis in analyses}.items():
+        if isinstance(analysis, PreferenceSwap):
+            yield name, record_swap(copy.deepcopy(network), task, checkpoint, analysis)
+        elif isinstance(analysis, Splitting):
+            yield name, _record_walk(network, task, analysis)
+        else:  # The states form no sequence, so each is a trial of its own.
+            activity = network.activity(analysis.layer, task.images)
+            yield name, Recording(activity, np.arange(len(activity)), task.variables)
 
 
 def _policy(network: DenseDqn, task: Task) -> Any:

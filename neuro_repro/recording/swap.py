@@ -12,8 +12,8 @@ from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
 from neuro_repro.envs.tabular import Task
 from neuro_repro.recording.format import Recording
-from neuro_repro.spec.analyses import PreferenceSwap
 from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.dqn_analyses import PreferenceSwap
 from neuro_repro.streams import stream
 from neuro_repro.training.checkpoint import Checkpoint
 

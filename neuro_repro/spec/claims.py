@@ -22,6 +22,8 @@ class Test(Settings):
     """The condition. Given a list, each seed's slope along it is tested."""
     minus: Name | None = None
     """A condition to subtract, seed by seed."""
+    every_seed: bool = False
+    """For too few seeds to test: the result must hold, or fail, in each seed, or it is undecided."""
     paired: bool = True
     """`false` compares the two conditions by a Mann-Whitney test, which suits excluded seeds."""
     across: str | None = None
@@ -35,7 +37,7 @@ class Test(Settings):
 
     @model_validator(mode="after")
     def _is_one_comparison(self) -> Self:
-        if not self.paired and (not self.minus or self.across or len(self.of) > 1):
+        if not self.paired and (not self.minus or self.every_seed or self.across or len(self.of) > 1):
             raise Mistake("an unpaired test compares one condition with `minus`, and has no slope", "paired")
         if self.across and len(self.of) > 1:
             raise Mistake("a slope runs along either conditions or a swept key; choose one", "across")

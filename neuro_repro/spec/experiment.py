@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from neuro_repro.spec.analyses import AnyAnalysis, LearningCurve, Transfer
-from neuro_repro.spec.models import Spec
+from neuro_repro.spec.analyses import LearningCurve, Transfer
+from neuro_repro.spec.models import AnyAnalysis, Spec
 from neuro_repro.spec.phase import Phase
 
 

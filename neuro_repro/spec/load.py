@@ -15,6 +15,7 @@ from neuro_repro.spec.references import check_distinct, check_references
 
 SCALES = ("smoke", "standard", "paper")
 SMOKE_SEEDS = 2
+SMOKE_ANALYSES = {"trials": 10, "steps": 2000, "trees": 3, "landmarks": 60, "tsne_points": 100}
 SMOKE_LENGTHS = {"episodes": 4, "steps": 20_480}
 
 
@@ -57,6 +58,9 @@ def _shrunk(document: Mapping, top: Place) -> Mapping:
     for index, analysis in enumerate(spec.analyses):
         if isinstance(getattr(analysis, "at", None), tuple):
             changes[f"analyses.{index}.at"] = "all"
+        for key, most in SMOKE_ANALYSES.items():
+            if hasattr(analysis, key):
+                changes[f"analyses.{index}.{key}"] = min(getattr(analysis, key), most)
     for key, value in changes.items():
         document = with_value(document, key.split("."), value, place)
     return document

@@ -4,10 +4,22 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from neuro_repro.spec.analyses import AnyAnalysis
+from neuro_repro.spec.analyses import FinalScore, LearningCurve, NetworkDiagram, Transfer
 from neuro_repro.spec.base import Count, Name, Settings
 from neuro_repro.spec.claims import Claim
+from neuro_repro.spec.dqn_analyses import (
+    FieldShift,
+    LatentMap,
+    PlaceFields,
+    PreferenceSwap,
+    RewardPeaks,
+    Selectivity,
+    SilentUnits,
+    Similarity,
+    Splitting,
+)
 from neuro_repro.spec.phase import Schedule
+from neuro_repro.spec.towers_analyses import Behaviour, FloorPlan, Manifold, Tuning
 
 SPEC_FORMAT = 1
 MAX_RUNS = 100_000
@@ -16,6 +28,26 @@ T = TypeVar("T")
 # A key with nothing under it changes nothing.
 Block = Annotated[T, BeforeValidator(lambda value: {} if value is None else value)]
 Changes = Block[dict[str, Any]]
+AnyAnalysis = Annotated[
+    LearningCurve
+    | FinalScore
+    | Transfer
+    | NetworkDiagram
+    | SilentUnits
+    | Similarity
+    | LatentMap
+    | PlaceFields
+    | FieldShift
+    | RewardPeaks
+    | Splitting
+    | PreferenceSwap
+    | Selectivity
+    | FloorPlan
+    | Behaviour
+    | Tuning
+    | Manifold,
+    Field(discriminator="kind"),
+]
 
 
 class Setup(Settings):

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from neuro_repro.spec.analyses import AnyAnalysis, LayerAnalysis
+from neuro_repro.spec.analyses import RecordedAnalysis
 from neuro_repro.spec.base import Mistake
 from neuro_repro.spec.claims import Test
+from neuro_repro.spec.dqn_analyses import LayerAnalysis
 from neuro_repro.spec.experiment import Experiment, value_label
 from neuro_repro.spec.explain import Path, suggest
+from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.phase import History
 
 TASK_FIGURE = "task"
@@ -50,18 +52,19 @@ def _require(value: object, choices: Iterable[str], what: str, *path: str | int)
 
 def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
     _require(analysis.phase, (phase.name for phase in phases), "phase", *path, "phase")
-    if not isinstance(analysis, LayerAnalysis):
-        return
     for phase in analysis.phases_of(phases):
-        if phase.env.kind not in analysis.tasks:
+        if analysis.tasks and phase.env.kind not in analysis.tasks:
             tasks = " or ".join(analysis.tasks)
             raise Mistake(
                 f"`{analysis.kind}` needs a task of kind {tasks}, not {phase.env.kind}; remove it",
                 *path,
                 "kind",
             )
-        layers = [f"{name}.{layer.name}" for name, network in phase.networks.items() for layer in network]
-        _require(analysis.layer, ["latent", "prediction", *layers], "layer", *path, "layer")
+        if isinstance(analysis, LayerAnalysis):
+            layers = [f"{name}.{layer.name}" for name, network in phase.networks.items() for layer in network]
+            _require(analysis.layer, ["latent", "prediction", *layers], "layer", *path, "layer")
+        if not isinstance(analysis, RecordedAnalysis):
+            continue
         chosen = analysis.chosen(phase.checkpoints)
         if unsaved := [episode for episode in chosen if episode not in phase.checkpoints]:
             raise Mistake(

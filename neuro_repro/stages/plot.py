@@ -9,11 +9,15 @@ from neuro_repro.stages.outputs import claim
 from neuro_repro.workers import Workers
 
 
+def plotted_files(names: list[str]) -> list[str]:
+    files = [f"figures/{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "json")]
+    return [*files, "report.html"]
+
+
 def plot_stage(out: Path, pool: Workers) -> None:
     contents, charts, figures = out / "tables/report.json", out / "tables/charts", out / "figures"
     names = [name for section in json.loads(contents.read_bytes())["sections"] for name in section["figures"]]
-    files = [f"figures/{name}.{suffix}" for name in names for suffix in ("png", "pdf", "csv", "json")]
-    claim(out, "plot", [*files, "report.html"])
+    claim(out, "plot", plotted_files(names))
     for name in names:
         for suffix in ("csv", "json"):
             with replacing(figures / f"{name}.{suffix}") as draft:

@@ -1,10 +1,11 @@
 """Stage 2: records the layers that the spec's analyses name, and tests saved agents."""
 
+from collections import defaultdict
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from neuro_repro.spec.analyses import LayerAnalysis
+from neuro_repro.spec.analyses import RecordedAnalysis
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, recording_name, write_rows
 from neuro_repro.training.checkpoint import Checkpoint
@@ -14,30 +15,36 @@ EPISODES_IN_A_JOB = 250
 
 
 def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
-    wanted = {
-        recording_name(variant, seed, phase, number, analysis.recording): (
-            checkpoint_name(variant, seed, phase, number),
-            analysis,
-        )
-        for analysis in experiment.analyses
-        if isinstance(analysis, LayerAnalysis)
-        for variant, seed in experiment.runs()
-        for phase in analysis.phases_of(variant.phases)
-        for number in analysis.chosen(phase.checkpoints)
-    }
-    claim(out, "record", wanted)
+    analyses: dict[Path, list[RecordedAnalysis]] = defaultdict(list)
+    targets: dict[Path, dict[str, Path]] = defaultdict(dict)
+    for analysis in (a for a in experiment.analyses if isinstance(a, RecordedAnalysis)):
+        for variant, seed in experiment.runs():
+            for phase in analysis.phases_of(variant.phases):
+                for number in analysis.chosen(phase.checkpoints):
+                    source = out / checkpoint_name(variant, seed, phase, number)
+                    analyses[source].append(analysis)
+                    targets[source] |= {
+                        name: out / recording_name(variant, seed, phase, number, name)
+                        for name in analysis.recordings
+                    }
+    claim(
+        out,
+        "record",
+        [path.relative_to(out).as_posix() for paths in targets.values() for path in paths.values()],
+    )
     (out / "recordings").mkdir(exist_ok=True)
-    jobs = [(out / checkpoint, analysis, out / name) for name, (checkpoint, analysis) in wanted.items()]
-    pool.map(f"{__name__}:record_file", jobs)
+    pool.map(f"{__name__}:record_file", [(source, analyses[source], targets[source]) for source in analyses])
 
 
 def _recorder(checkpoint: Checkpoint) -> Any:
     return resolve_name(f"neuro_repro.recording.{checkpoint.phase.agent.kind}")
 
 
-def record_file(source: Path, analysis: LayerAnalysis, target: Path) -> None:
+def record_file(source: Path, analyses: list[RecordedAnalysis], targets: dict[str, Path]) -> None:
     checkpoint = Checkpoint.load(source)
-    _recorder(checkpoint).record(checkpoint, analysis).save(target)
+    for name, recording in _recorder(checkpoint).record(checkpoint, analyses):
+        if name in targets:
+            recording.save(targets[name])
 
 
 def evaluate_stage(source: Path, episodes: int, seed: int, out: Path, pool: Workers) -> float:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages.outputs import LEDGERS, read_rows
+from neuro_repro.stages.outputs import read_rows
 from neuro_repro.stages.publish import AGENTS, PUBLISHED
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
@@ -21,9 +21,7 @@ RUNS_RETRAINED = 4
 
 def _hashes_now() -> dict[str, str]:
     paths = sorted(path for folder in (PUBLISHED, AGENTS) for path in folder.rglob("[!.]*.*"))
-    results = [
-        path for path in paths if path.is_file() and path.suffix != ".md" and LEDGERS not in path.parts
-    ]
+    results = [path for path in paths if path.is_file() and path.suffix != ".md"]
     return {path.as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in results}
 
 

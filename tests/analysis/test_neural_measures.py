@@ -32,6 +32,18 @@ def test_information_is_bounded_and_ignores_scale_and_order(seed, scale):
     np.testing.assert_allclose(skaggs_information(scale * fields[::-1]), information)
 
 
+def test_information_agrees_with_pynapples():
+    import pynapple
+    import xarray
+
+    random = np.random.default_rng(0)
+    fields, occupancy = np.maximum(random.normal(1, size=(20, 4)), 0), random.integers(1, 50, 20)
+    attributes = {"occupancy": occupancy, "rates": occupancy @ fields / occupancy.sum()}
+    curves = xarray.DataArray(fields.T, {"unit": range(4), "place": range(20)}, attrs=attributes)
+    expected = pynapple.compute_mutual_information(curves)["bits/spike"]
+    np.testing.assert_allclose(skaggs_information(fields, occupancy), expected)
+
+
 def test_peaks_and_their_shortest_way_round():
     found = peaks(np.array([[0, 1, 0, 0], [-1, -2, 0, -1], [NAN, 0, 0, 2]]).T)
     np.testing.assert_array_equal(found, [1, NAN, 3])

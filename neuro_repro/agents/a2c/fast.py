@@ -120,6 +120,11 @@ class FastPolicy:
         )
         return self._actor.forward(self._state, step * len(frames))
 
+    def activity(self) -> dict[str, Array]:
+        """At the last step, [environments, units]."""
+        features = self._encoder.layers[-2].y[self._rows[self._step - 1]]
+        return {"encoder": features[:, : self._features], "core": self._state[:, : self._units].copy()}
+
     def next_values(self, frames: Array, which: Array) -> Array:
         rows, before = self._encoder.encode(frames), self._state[which]
         gates, new, after = (
@@ -132,7 +137,8 @@ class FastPolicy:
 
     def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         logits, values = _Rollout.apply(self, *self._matrices[self._lowest :])
-        features = self._encoder.mean_output(len(self._encoder.layers) - 2, self._rows)[: self._features]
+        shares = np.bincount(self._rows.ravel()).astype(np.float32) / np.float32(self._rows.size)
+        features = (shares @ self._encoder.layers[-2].y[: len(shares)])[: self._features]
         return logits, values, torch.from_numpy(self._after)[..., : self._units], torch.from_numpy(features)
 
     def forward(self) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from torch import Tensor, distributed, nn
 from neuro_repro.agents.a2c import losses
 from neuro_repro.agents.a2c.dense import DensePolicy
 from neuro_repro.agents.a2c.fast import FastPolicy
-from neuro_repro.agents.a2c.parameters import folded, start_state, track
+from neuro_repro.agents.a2c.parameters import folded, group, start_state, track
 from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect
 from neuro_repro.agents.base import Agent, Journal, Outcome
 from neuro_repro.envs.towers.batch import TowersBatch
@@ -31,10 +31,6 @@ LOG = (
     "entropy",
     "balance_loss",
 )
-
-
-def _group(state: Arrays, name: str) -> Arrays:
-    return {key.removeprefix(f"{name}/"): array for key, array in state.items() if key.startswith(f"{name}/")}
 
 
 class A2cModule(Agent):
@@ -65,13 +61,13 @@ class A2cModule(Agent):
         self.environments = TowersBatch(self.task, streams[self.mine])
         self.state, self.fresh = np.zeros((count, settings.core_size), np.float32), np.ones(count, bool)
         self.trial_rewards = np.zeros(count)
-        if saved := {name: array[self.mine] for name, array in _group(self.initial, "each").items()}:
+        if saved := {name: array[self.mine] for name, array in group(self.initial, "each").items()}:
             self.state, self.fresh, self.trial_rewards = (
                 saved.pop(name).copy() for name in ("state", "fresh", "rewards")
             )
             self.environments.restore(saved)
         self.inputs = {
-            name: torch.tensor(a, device=self.device) for name, a in _group(self.initial, "inputs").items()
+            name: torch.tensor(a, device=self.device) for name, a in group(self.initial, "inputs").items()
         }
         self.policy: Policy = (
             FastPolicy(self.phase, settings.rollout, count)
@@ -89,7 +85,7 @@ class A2cModule(Agent):
         ]
         # Only the fused form gives the same bits on Intel and AMD.
         self.adam = torch.optim.Adam(groups, betas=(0.9, self.settings.adam_beta2), fused=True)
-        for name in _group(self.initial, "step"):
+        for name in group(self.initial, "step"):
             weight = self.weights[name]
             self.adam.state[weight] = {
                 key: torch.tensor(self.initial[f"{key}/{name}"], device=weight.device) for key in MOMENTS
@@ -134,8 +130,8 @@ class A2cModule(Agent):
         self.manual_backward(loss)
         if settings.gradient_clip:
             nn.utils.clip_grad_norm_(self.registered, settings.gradient_clip)
-        for group in self.adam.param_groups:
-            group["lr"] = settings.learning_rate * self._pace() * group["factor"]
+        for network in self.adam.param_groups:
+            network["lr"] = settings.learning_rate * self._pace() * network["factor"]
         self.adam.step()
 
     def _pace(self) -> float:

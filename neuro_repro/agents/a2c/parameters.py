@@ -7,6 +7,7 @@ the plain network's weights exactly, and both forms of the network need know not
 from collections.abc import Mapping
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from neuro_repro.agents.dense import initial_weights
@@ -61,7 +62,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         if previous is None or name in phase.reset:
             state |= _new_network(phase, name, stream(seed, f"{len(history) - 1}/weights/{name}"))
         else:
-            prefixes = tuple(f"{group}/{name}." for group in groups)
+            prefixes = tuple(f"{kept}/{name}." for kept in groups)
             state |= {key: array for key, array in previous.items() if key.startswith(prefixes)}
     return state
 
@@ -78,6 +79,19 @@ def folded(phase: Phase, weights: Mapping[str, Tensor], inputs: Mapping[str, Ten
         plain[weight_key] = weight.reshape(weights[weight_key].shape)
         plain[bias_key] = weights[bias_key] - (weight * inputs[f"{name}.mean"][:, None]).sum((1, 2))
     return plain
+
+
+def untrained_weights(phase: Phase, seed: int) -> dict[str, Tensor]:
+    """The plain network's weights at the start of a run that begins with `phase`."""
+    state = start_state((phase,), seed, None)
+    weights, inputs = (
+        {name: torch.tensor(a) for name, a in group(state, key).items()} for key in ("weights", "inputs")
+    )
+    return folded(phase, weights, inputs)
+
+
+def group(state: Arrays, name: str) -> Arrays:
+    return {key.removeprefix(f"{name}/"): array for key, array in state.items() if key.startswith(f"{name}/")}
 
 
 def track(

@@ -25,7 +25,7 @@ TEST_COLUMNS = [
         "mean_of",
         "mean_minus",
     ),
-    *("mean", "low", "high", "seeds", "p", "p_holm", "as_claimed"),
+    *("mean", "low", "high", "seeds", "p", "p_holm", "seeds_as_claimed", "as_claimed", "decided"),
 ]
 
 
@@ -50,7 +50,7 @@ def _sample(test: Test, samples: pd.DataFrame) -> tuple[Sample, dict[str, Any]]:
         "where": where,
         "mean_of": pd.Series(values).mean(),
     }
-    sample = Sample(values, test.expect == "above", test.bound)
+    sample = Sample(values, test.expect == "above", test.bound, every_seed=test.every_seed)
     if test.minus:
         control = _values(test, test.minus, samples)
         described["mean_minus"] = pd.Series(control).mean()

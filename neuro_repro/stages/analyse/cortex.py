@@ -10,10 +10,10 @@ from neuro_repro.analysis.statistics import Floats, shares
 from neuro_repro.analysis.tuning import selectivity_index
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
-from neuro_repro.spec.analyses import PreferenceSwap, Selectivity
+from neuro_repro.spec.dqn_analyses import PreferenceSwap, Selectivity
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.stages.analyse.findings import Findings, averaged, profile, run_labels, seeds_note
-from neuro_repro.stages.analyse.layers import before_and_after, recordings
+from neuro_repro.stages.analyse.recorded import before_and_after, recordings
 
 FRAMES_COMPARED = 3
 SELECTIVE = 1

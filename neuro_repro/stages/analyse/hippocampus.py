@@ -10,10 +10,10 @@ from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
 from neuro_repro.analysis.statistics import Floats, shares
 from neuro_repro.analysis.tuning import turn_similarity
 from neuro_repro.figures.chart import Chart
-from neuro_repro.spec.analyses import FieldShift, PlaceFields, RewardPeaks, Splitting
+from neuro_repro.spec.dqn_analyses import FieldShift, PlaceFields, RewardPeaks, Splitting
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.stages.analyse.findings import Findings, profile, run_labels
-from neuro_repro.stages.analyse.layers import before_and_after, recordings
+from neuro_repro.stages.analyse.recorded import before_and_after, recordings
 
 STEM_CELLS = 5
 

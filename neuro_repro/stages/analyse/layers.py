@@ -1,6 +1,5 @@
-"""A layer's recordings, and the analyses of their geometry."""
+"""The analyses of a layer's geometry."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +11,10 @@ from scipy.spatial import KDTree
 from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
-from neuro_repro.spec.analyses import LatentMap, LayerAnalysis, SilentUnits, Similarity
+from neuro_repro.spec.dqn_analyses import LatentMap, SilentUnits, Similarity
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, identity, run_labels, summarised
-from neuro_repro.stages.outputs import recording_name
-
-
-def recordings(analysis: LayerAnalysis, experiment: Experiment, out: Path) -> Iterator[tuple[Any, Recording]]:
-    for variant, seed in experiment.runs():
-        for phase in analysis.phases_of(variant.phases):
-            for number in analysis.chosen(phase.checkpoints):
-                path = out / recording_name(variant, seed, phase, number, analysis.recording)
-                yield identity(variant, phase) | {"seed": seed, "checkpoint": number}, Recording.load(path)
-
-
-def before_and_after(
-    analysis: LayerAnalysis, experiment: Experiment, out: Path
-) -> Iterator[tuple[Any, Recording, Recording]]:
-    """For an analysis that compares two checkpoints."""
-    pairs = recordings(analysis, experiment, out)
-    return ((run, before, after) for (_, before), (run, after) in zip(pairs, pairs, strict=True))
+from neuro_repro.stages.analyse.findings import Findings, run_labels, summarised
+from neuro_repro.stages.analyse.recorded import recordings
 
 
 def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Findings:

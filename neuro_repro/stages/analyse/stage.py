@@ -1,38 +1,35 @@
 """Runs a spec's analyses and writes the folder `tables`."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 
 from neuro_repro.analysis.statistics import mean_interval
 from neuro_repro.files import replacing
-from neuro_repro.spec.analyses import AnyAnalysis
 from neuro_repro.spec.experiment import Experiment, slug
+from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.references import TASK_FIGURE
-from neuro_repro.stages.analyse import cortex, hippocampus, layers, network, scores, transfer
 from neuro_repro.stages.analyse.claims import decide_claims
 from neuro_repro.stages.analyse.findings import Findings
 from neuro_repro.stages.analyse.task import task_picture
 from neuro_repro.stages.outputs import claim, read_rows
 
-ANALYSES: dict[str, Callable[[Any, Experiment, Path], Findings]] = {
-    "learning_curve": scores.learning_curve,
-    "final_score": scores.final_score,
-    "silent_units": layers.silent_units,
-    "similarity": layers.similarity,
-    "latent_map": layers.latent_map,
-    "transfer": transfer.transfer,
-    "network": network.network,
-    "place_fields": hippocampus.place_fields,
-    "field_shift": hippocampus.field_shift,
-    "reward_peaks": hippocampus.reward_peaks,
-    "splitting": hippocampus.splitting,
-    "preference_swap": cortex.preference_swap,
-    "selectivity": cortex.selectivity,
+# The module of each kind's function, which has the kind's name. Only those that a spec needs are loaded.
+MODULES = {
+    "scores": ("learning_curve", "final_score"),
+    "transfer": ("transfer",),
+    "network": ("network",),
+    "task": ("floor_plan",),
+    "layers": ("silent_units", "similarity", "latent_map"),
+    "hippocampus": ("place_fields", "field_shift", "reward_peaks", "splitting"),
+    "cortex": ("preference_swap", "selectivity"),
+    "towers": ("behaviour", "tuning"),
+    "manifolds": ("manifold",),
 }
 PANELS_ON_A_PAGE = 36
 SMOKE_WARNING = "Smoke scale: this tests the pipeline and says nothing about the science."
@@ -76,7 +73,8 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
 
 
 def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findings:
-    found = ANALYSES[analysis.kind](analysis, experiment, out)
+    (module,) = (module for module, kinds in MODULES.items() if analysis.kind in kinds)
+    found = resolve_name(f"{__package__}.{module}:{analysis.kind}")(analysis, experiment, out)
     chart = found.chart.model_copy(update={"title": analysis.title or found.chart.title})
     # A colour belongs to a condition, whichever others are drawn beside it.
     if "series" in found.table:

@@ -1,5 +1,6 @@
 """The picture of an experiment's task."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.towers import Towers
+from neuro_repro.spec.towers_analyses import FloorPlan
 from neuro_repro.spec.tracks import Corridor, Ring, TMaze
 from neuro_repro.stages.analyse.findings import Findings
 
@@ -31,6 +33,30 @@ def task_picture(experiment: Experiment) -> Findings:
         alike = {env: name for env, name in tasks.items() if isinstance(env, Corridor) == first}
         chart, tables = _gratings(alike) if first else _mazes(alike)
     return Findings(chart, pd.concat(tables), pd.DataFrame())
+
+
+def floor_plan(analysis: FloorPlan, experiment: Experiment, _: Path) -> Findings:
+    from neuro_repro.envs.towers import rules, scene  # Loading numba would slow every other analysis.
+    from neuro_repro.envs.towers.env import TowersEnv
+
+    variant = experiment.variants[0]
+    towers = analysis.phases_of(variant.phases)[0].env_as(Towers)
+    env = TowersEnv("raycast", **towers.model_dump())
+    env.reset(seed=0)
+    across = np.arange(-scene.ARM_END - 0.5, scene.ARM_END + 1)[:, None]
+    along = np.arange(scene.REAR - 0.5, towers.length + rules.ARM_WIDTH + 1)
+    in_stem = (abs(across) < scene.HALF_WIDTH) & (along > scene.REAR) & (along < towers.length)
+    in_arms = (
+        (abs(across) < scene.ARM_END) & (along > towers.length) & (along < towers.length + rules.ARM_WIDTH)
+    )
+    cells = np.where(in_stem | in_arms, "floor", "wall").astype(object)
+    cells[in_arms & (abs(across) > rules.GOAL_DISTANCE)] = "goal"
+    cells[(abs(across) < 1) & (abs(along) < 1)] = "start"
+    for side, place in zip(*env.towers.nonzero(), strict=True):
+        cells[(across == (2 * side - 1) * (scene.HALF_WIDTH - 0.5)) & (along == place + 0.5)] = "tower"
+    note = f"One trial; cells are 1 cm, left is at the top. A tower shows from {towers.visibility} cm ahead."
+    table = _pixels("", "cell", cells).assign(condition=variant.condition)
+    return Findings(Chart(kind="mazes", title="The maze", note=note), table, pd.DataFrame())
 
 
 def _pixels(panel: str, name: str, image: npt.NDArray[Any]) -> pd.DataFrame:

@@ -72,6 +72,7 @@ def _lines(table: pd.DataFrame, title: str, note: str) -> tuple[Chart, pd.DataFr
         title=title,
         note=note,
         columns=2,
+        series=list(METHOD_NAMES.values()),
         x="dims",
         x_label="Dimensions",
         y_label="Held-out correlation, r",
