@@ -29,6 +29,7 @@ stages:
         - results/${item}/log.csv
         - results/${item}/runs.csv
         - results/${item}/scores.csv
+        - results/${item}/settings.json
   record:
     foreach: ${all}
     do:
@@ -100,10 +101,12 @@ stages:
     cmd: neuro-repro gather-agents specs/towers.yaml results/towers
     deps:
       - checkpoints
+      - specs/towers.yaml
     outs:
       - results/towers/checkpoints
       - results/towers/diverged.csv
       - results/towers/log.csv
+      - results/towers/settings.json
   claims:
     cmd: neuro-repro gather-claims
     deps:

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from neuro_repro.envs.grid import OPEN_ARENA
+from neuro_repro.spec.load import load_experiment
 
 PREDICTIVE = {"kind": "dqn", "losses": {"positive": {"weight": 0.01}, "negative": {"weight": 0.1}}}
 FOUR_ROOMS = "\n".join(
@@ -30,6 +31,12 @@ def dqn(seeds, episodes, **env):
     return {"seeds": seeds, "agent": PREDICTIVE, "env": env, "phases": [{"name": "a", "episodes": episodes}]}
 
 
+def paper_spec(name, seeds, episodes):
+    """With the predictive agent of one of the paper's specs."""
+    phase = load_experiment(Path(__file__).parents[1] / f"specs/{name}.yaml").variants[-1].phases[0]
+    return dqn(seeds, episodes, **phase.essentials["env"]) | {"agent": phase.essentials["agent"]}
+
+
 def maze(rows, pixels):
     return {"kind": "grid", "map": rows, "goal": "random", "pixels": pixels}
 
@@ -38,6 +45,9 @@ CASES = {
     "arena": dqn(32, 300, **maze(OPEN_ARENA, "scrambled")),
     "one-seed": dqn(1, 300, **maze(OPEN_ARENA, "scrambled")),
     "four-rooms": dqn(32, 150, **maze(FOUR_ROOMS, "plain")),
+    "ring": dqn(16, 150, kind="ring"),
+    "corridor": dqn(16, 100, kind="corridor"),
+    "t-maze": paper_spec("predictive-4i", 16, 4),
     "towers": {
         "seeds": 1,
         "agent": {"kind": "a2c"},

@@ -19,7 +19,7 @@ from neuro_repro.stages.manifold.command import manifold
 from neuro_repro.stages.outputs import locked, read_rows
 from neuro_repro.stages.plot import plot_stage
 from neuro_repro.stages.record import evaluate_stage, record_stage
-from neuro_repro.stages.train import train_stage
+from neuro_repro.stages.train import check_trained, train_stage
 from neuro_repro.training.store import Store
 from neuro_repro.workers import workers
 
@@ -62,7 +62,7 @@ class Depth(StrEnum):
 def run(
     spec: Path,
     out: Annotated[
-        Path | None, typer.Option(help="The folder for the results.", show_default="out/NAME")
+        Path | None, typer.Option(help="The folder for the results.", show_default="out/NAME[-SCALE]")
     ] = None,
     scale: Scale = "standard",
     jobs: Jobs = None,
@@ -81,7 +81,7 @@ def run(
         variant.phases[0].agent.kind == "dqn" for variant in experiment.variants
     ):
         raise InputError("--device cuda: the DQN trains on the CPU only. Use --device cpu.")
-    out = out or Path("out", slug(experiment.spec.name))
+    out = out or Path("out", slug(experiment.spec.name + ("" if scale == "standard" else f"-{scale}")))
     with locked(out), workers(jobs) as pool:
         if stage in (None, Stage.train):
             train_stage(experiment, out, Store(store or out / ".store", device.value), pool)
@@ -89,6 +89,8 @@ def run(
                 typer.echo(
                     f"Warning: {len(diverged)} runs diverged; {out / 'diverged.csv'} names them.", err=True
                 )
+        if stage in (Stage.record, Stage.analyse):
+            check_trained(experiment, out)
         if stage in (None, Stage.record):
             record_stage(experiment, out, pool)
         if stage in (None, Stage.analyse):

@@ -77,7 +77,8 @@ claims:
   - paper: predictive
     panel: 3G
     claim: >-
-      After shuffling, the agent with only the negative loss learns fastest. Value: its mean score in task B
+      After shuffling, the agent with only the negative loss learns fastest (the paper, at episode 200:
+      0.92 against 0.65 to 0.78). Value: its mean score in task B
       minus that of horizon 0.
     tests:
       - {analysis: 3G, measure: area, of: negative only, minus: horizon 0, expect: above}

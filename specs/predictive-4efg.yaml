@@ -39,7 +39,8 @@ claims:
   - paper: predictive
     panel: 4G
     claim: >-
-      Peaks gather near the reward. Value: their mean distance from it, in laps; a goal rotated at random
+      Peaks gather near the reward (the paper: median offset -0.06, against -0.02 by chance).
+      Value: their mean distance from it, in laps; a goal rotated at random
       gives 0.25.
     tests:
       - {analysis: 4G, measure: distance, of: predictive, expect: below, bound: 0.25}

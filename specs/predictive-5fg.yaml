@@ -39,7 +39,8 @@ claims:
   - paper: predictive
     panel: 5F
     claim: >-
-      Selectivity moves towards the rewarded grating. Value: change in each seed's mean selectivity.
+      Selectivity moves towards the rewarded grating (the paper: pooled t = -12.43).
+      Value: change in each seed's mean selectivity.
     tests:
       - {analysis: 5F, measure: shift, of: predictive, expect: above}
   - paper: predictive
@@ -53,7 +54,8 @@ claims:
   - paper: predictive
     panel: A.5B
     claim: >-
-      Without value learning, selectivity does not move so. Value: the shift with value learning minus that
+      Without value learning, selectivity does not move so (the paper: pooled t = -0.24).
+      Value: the shift with value learning minus that
       without.
     tests:
       - {analysis: A.5B, measure: shift, of: predictive, minus: no value learning, expect: above}

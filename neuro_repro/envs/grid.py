@@ -24,7 +24,7 @@ def birds_eye_images(
 
 
 def _random_goal(grid: Grid, seed: int) -> Cell:
-    random, floor = stream(seed, "goal"), grid.cells(".")
+    random, floor = stream(seed, "goal"), grid.possible_goals
     goal = floor[random.integers(len(floor))]
     for _ in range(grid.goal_moves):
         far = [
@@ -45,7 +45,7 @@ def grid_task(grid: Grid, seed: int) -> Task:
     cells = grid.cells()
     state_of = {cell: state for state, cell in enumerate(cells)}
     goals = grid.marked_goals or {_random_goal(grid, seed): grid.reward}
-    starts = grid.cells("S") or [cell for cell in grid.cells(".") if cell not in goals]
+    starts = grid.cells("S") or [cell for cell in grid.cells(".?") if cell not in goals]
     is_goal = np.array([cell in goals for cell in cells])
     successors = np.array(
         [

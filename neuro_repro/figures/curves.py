@@ -24,6 +24,8 @@ def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
 
 def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     styles, handles = series_styles(chart), {}
+    if chart.x and panel[chart.x].dtype == bool:
+        panel = panel.astype({chart.x: str})
     groups = panel.groupby("series", sort=False)
     for index, (name, rows) in enumerate(groups):
         style, x, place = styles[name], rows[chart.x], axes.transData

@@ -130,10 +130,8 @@ def _backward(encoder: _Encoder, run: int, dwork: Array, gradient: Array) -> Non
         y, dy = _outputs(encoder, work, run, layer), _outputs(encoder, dwork, run, layer)
         x = _outputs(encoder, work, run, layer - 1) if layer else plan.pixels[run]
         dx = _outputs(encoder, dwork, run, layer - 1) if layer else dy[:0]
-        weights, dweights = (
-            layer_weights(encoder.weights[run], table, layer),
-            layer_weights(gradient, table, layer),
-        )
+        weights = layer_weights(encoder.weights[run], table, layer)
+        dweights = layer_weights(gradient, table, layer)
         at = plan.sections[run, layer]
         if table[layer, RELU]:
             relu_backward(y, dy)

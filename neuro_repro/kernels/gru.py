@@ -83,10 +83,8 @@ def gru_backward(
     steps, environments, units = before.shape
     transposed = np.empty((3 * units, units), np.float32)
     transpose(weights[:-1], transposed)
-    carried, ddrive = (
-        np.zeros((environments, units), np.float32),
-        np.empty((environments, 3 * units), np.float32),
-    )
+    carried = np.zeros((environments, units), np.float32)
+    ddrive = np.empty((environments, 3 * units), np.float32)
     one = full(1.0)
     for step in range(steps - 1, -1, -1):
         gate, dgate, tanhs, states, dstates = gates[step], dgates[step], new[step], before[step], dafter[step]

@@ -167,11 +167,9 @@ def _sum_products(products: Array, numbers: Array, bias: Array, y: Array) -> Non
 @kernel
 def _pairs_backward(x: Array, windows: Array, weights: Array, dy: Array, dweights: Array, dx: Array) -> None:
     width = x.shape[1]
-    slot_of, rows, slots = (
-        np.full(len(x), -1, np.int32),
-        np.empty(len(dy), np.int32),
-        np.empty(len(dy), np.int32),
-    )
+    slot_of = np.full(len(x), -1, np.int32)
+    rows = np.empty(len(dy), np.int32)
+    slots = np.empty(len(dy), np.int32)
     inputs, sums = np.empty((len(dy), width), np.float32), np.empty_like(dy)
     scratch = np.empty(width * dy.shape[1], np.float32)
     for tap in range(windows.shape[1]):

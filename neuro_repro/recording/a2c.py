@@ -42,10 +42,8 @@ class Player:
         self._policy.begin(untrained_weights(phase, checkpoint.seed) if untrained else saved, state)
 
     def play(self, seed: int, trial: int) -> Iterator[Moment]:
-        self.env.np_random, chances = (
-            stream(seed, f"test/trials/{trial}"),
-            stream(seed, f"test/actions/{trial}"),
-        )
+        self.env.np_random = stream(seed, f"test/trials/{trial}")
+        chances = stream(seed, f"test/actions/{trial}")
         self._policy.rewind()
         frame, info = self.env.reset()
         fresh, ended = np.ones(1, bool), False

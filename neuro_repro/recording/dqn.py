@@ -18,10 +18,8 @@ from neuro_repro.training.checkpoint import Checkpoint
 
 
 def record(checkpoint: Checkpoint, analyses: Sequence[LayerAnalysis]) -> Iterator[tuple[str, Recording]]:
-    network, task = (
-        DenseDqn(checkpoint.phase, checkpoint.weights),
-        make_task(checkpoint.phase.env, checkpoint.seed),
-    )
+    network = DenseDqn(checkpoint.phase, checkpoint.weights)
+    task = make_task(checkpoint.phase.env, checkpoint.seed)
     for name, analysis in {analysis.recordings[0]: analysis for analysis in analyses}.items():
         if isinstance(analysis, PreferenceSwap):
             yield name, record_swap(copy.deepcopy(network), task, checkpoint, analysis)

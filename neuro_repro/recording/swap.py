@@ -71,10 +71,8 @@ def choose_unit(responses: Any, task: Task) -> tuple[int, Any, Any] | None:
         preferred = paths[means.argmax()]
         far = np.flatnonzero((moves[preferred].min(0) >= LEAST_MOVES_APART)[paths].all(1))
         if len(far) and means.max() - means[far].min() > contrast:
-            best, contrast = (
-                (unit, preferred, paths[far[means[far].argmin()]]),
-                means.max() - means[far].min(),
-            )
+            best = (unit, preferred, paths[far[means[far].argmin()]])
+            contrast = means.max() - means[far].min()
     return best
 
 

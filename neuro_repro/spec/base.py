@@ -51,8 +51,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def _plain_name(name: str) -> str:
-    if not name.isprintable():
-        raise ValueError("a name must be printable text on one line")
+    if hidden := [char for char in name if not char.isprintable()]:
+        raise ValueError(f"the name holds the invisible character {hidden[0]!r}; remove it")
     if name[0] in "=+-@":
         raise ValueError(
             f"a spreadsheet would take a name that starts with {name[0]} for a formula; reword it"

@@ -39,6 +39,8 @@ class Test(Settings):
     def _is_one_comparison(self) -> Self:
         if not self.paired and (not self.minus or self.every_seed or self.across or len(self.of) > 1):
             raise Mistake("an unpaired test compares one condition with `minus`, and has no slope", "paired")
+        if self.minus and len(self.of) > 1:
+            raise Mistake("a slope along conditions has nothing to subtract; remove `minus`", "minus")
         if self.across and len(self.of) > 1:
             raise Mistake("a slope runs along either conditions or a swept key; choose one", "across")
         return self

@@ -81,7 +81,7 @@ class Dqn(Settings):
     """Transitions in an update. One update follows each step, once the replay holds this many."""
     replay_size: Annotated[Count, Field(le=10_000_000)] = 20_000
     """Transitions that the replay holds; the oldest go first."""
-    target_every: Count = 1000
+    target_every: Annotated[Count, Field(le=10**12)] = 1000
     """Updates between copies to the target network."""
     test_episodes: Annotated[Count, Field(le=10_000)] = 10
     """Greedy episodes from random starts behind each score."""

@@ -35,11 +35,12 @@ class Similarity(LayerAnalysis):
     """The mean cosine between a layer's responses to two cells, over all pairs."""
 
     measures = ("cosine",)
+    tasks = ("grid", "ring", "corridor")
 
     kind: Literal["similarity"] = "similarity"
     """The kind of analysis."""
     cells: Literal["all", "corners"] = "all"
-    """All cells but the goals, or the cells nearest to the four corners."""
+    """All cells but the goals, or in a maze the cells nearest to the four corners."""
 
 
 class LatentMap(LayerAnalysis):

@@ -4,6 +4,7 @@ from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.document import Mapping, Place, Sequence, parse
+from neuro_repro.spec.explain import suggest
 
 
 def merged(base: Any, changes: Any) -> Any:
@@ -18,11 +19,22 @@ def merged(base: Any, changes: Any) -> Any:
     return result
 
 
+def value_at(node: Any, path: list[str]) -> Any:
+    for step in path:
+        node = node.get(step) if isinstance(node, dict) else None
+    return node
+
+
 def with_value(node: Any, path: list[str], value: Any, place: Place) -> Any:
     """A copy of `node` with `value` at `path`. An item of a list goes by its position or its name."""
     if not path:
         return value
-    step, *rest = path
+    # A key that the document has may hold dots itself, as in the condition `horizon 0.5`.
+    length = max(
+        (n for n in range(2, len(path) + 1) if isinstance(node, Mapping) and ".".join(path[:n]) in node),
+        default=1,
+    )
+    step, rest = ".".join(path[:length]), path[length:]
     if isinstance(node, Sequence):
         index = position(node, step, place)
         items = Sequence()
@@ -58,4 +70,19 @@ def with_assignment(document: Mapping, assignment: str, source: str) -> Mapping:
     key, equals, text = assignment.partition("=")
     if not equals or not key.strip():
         raise InputError(f"{place}: write KEY=VALUE, as in --set phases.0.episodes=50.")
-    return with_value(document, key.strip().split("."), parse(text, place), place)
+    key, path = key.strip(), key.strip().split(".")
+    conditions, sweep = (
+        value if isinstance(value := document.get(part), Mapping) else Mapping()
+        for part in ("conditions", "sweep")
+    )
+    if any(key == swept.strip() for keys in sweep for swept in keys.split(",")):
+        raise InputError(f"{place}: the sweep sets this key. Change that: --set 'sweep.{key}=[{text}]'.")
+    if (
+        path[0] == "conditions"
+        and len(path) > 2
+        and not any(
+            key.startswith(f"conditions.{name}.") or key == f"conditions.{name}" for name in conditions
+        )
+    ):
+        raise InputError(f"{place}: there is no condition `{path[1]}`. {suggest(path[1], conditions)}.")
+    return with_value(document, key.split(".", 1) if path[0] == "sweep" else path, parse(text, place), place)

@@ -10,10 +10,15 @@ from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.confounds import (
+    check_conditions_stay_apart,
+    check_controls_gain_no_loss,
+    check_sweep_matters,
+)
 from neuro_repro.spec.cost import check_size
 from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.dqn import Losses
-from neuro_repro.spec.edits import merged, position, with_value
+from neuro_repro.spec.edits import merged, position, value_at, with_value
 from neuro_repro.spec.experiment import Variant, value_label
 from neuro_repro.spec.explain import located, suggest, validated
 from neuro_repro.spec.models import MAX_RUNS, Spec
@@ -40,10 +45,13 @@ def expand(spec: Spec, document: Mapping) -> tuple[Variant, ...]:
         for point in product(*_sweep_axes(spec, document)):
             labels = {key: value_label(first[1]) for key, (first, *_) in zip(spec.swept, point, strict=True)}
             phases = _phases(document, condition or Mapping(), tuple(chain(*point)))
-            variants.append(Variant(name, labels, phases))
+            columns = {".".join(steps): value_label(value) for steps, value, _ in chain(*point)}
+            variants.append(Variant(name, labels, columns, phases))
     for key, written in zip(spec.swept, spec.sweep, strict=True):
-        _check_not_in_conditions(key, conditions, document["sweep"].places[written])
-        _check_swept(key, variants, document["sweep"].places[written])
+        check_sweep_matters(key, variants, document["sweep"].places[written])
+    if spec.sweep:
+        check_conditions_stay_apart(conditions, variants, document.places["sweep"])
+    check_controls_gain_no_loss(document, conditions, variants)
     return tuple(variants)
 
 
@@ -57,7 +65,7 @@ def _sweep_axes(spec: Spec, document: Mapping) -> Iterator[list[list[Assignment]
                 f"{place}: `{written}` has {len(paths)} keys; make each value a list of that many."
             )
         if len({value_label(row[0]) for row in rows}) < len(rows):
-            raise InputError(f"{place}: `{written}` lists a value twice; keep one.")
+            raise InputError(f"{place}: `{'.'.join(paths[0])}` lists a value twice; keep one.")
         yield [
             [(path, value, values.places[index]) for path, value in zip(paths, row, strict=True)]
             for index, row in enumerate(rows)
@@ -100,8 +108,8 @@ def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]
             target, path = (
                 (position(entries, steps[1], place), steps[2:]) if steps[0] == "phases" else (0, steps)
             )
-            if target == index and not _adds_a_loss(settings, path):
-                settings = with_value(settings, path, value, place)
+            if target == index:
+                settings = _swept(settings, path, value, place, len(document.get("conditions") or ()) > 1)
         phase = validated(Phase, settings, entries.places[index])
         try:
             if phases:
@@ -113,36 +121,15 @@ def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]
     return tuple(phases)
 
 
-def _adds_a_loss(settings: Mapping, path: list[str]) -> bool:
-    """Sweeping a loss's options must not give that loss to a control that lacks it."""
-    if path[:2] != ["agent", "losses"] or len(path) < 4 or path[2] not in Losses.model_fields:
-        return False
-    losses = (settings.get("agent") or {}).get("losses")
-    return not (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2]))
-
-
-def _check_swept(key: str, variants: list[Variant], place: Place) -> None:
-    """Refuses a sweep that would put different labels on the same runs."""
-    others = {(v.phases, v.condition, *(label for k, label in v.point.items() if k != key)) for v in variants}
-    labels = {variant.point[key] for variant in variants}
-    if len(labels) > 1 and len(others) * len(labels) == len(variants):
-        raise InputError(
-            f"{place}: sweeping `{key}` changes nothing. "
-            "A sweep adds no loss: give a condition that loss first."
-        )
-
-
-def _check_not_in_conditions(key: str, conditions: dict[str, Any], place: Place) -> None:
-    """Refuses a sweep that would wipe out what tells two conditions apart."""
-    written = {}
-    for name, node in conditions.items():
-        for step in key.split("."):
-            node = node.get(step) if isinstance(node, dict) else None
-        if node is not None:
-            written[value_label(node)] = name
-    if len(written) > 1:
-        first, second, *_ = written.values()
-        raise InputError(
-            f"{place}: the conditions `{first}` and `{second}` differ in `{key}`, and the sweep would "
-            "replace both values. Set it in the conditions or in the sweep, not in both."
-        )
+def _swept(settings: Mapping, path: list[str], value: Any, place: Place, has_controls: bool) -> Mapping:
+    """Sweeping a loss, or its options, must not give that loss to a control that lacks it."""
+    if (
+        path[:2] == ["agent", "losses"]
+        and len(path) > (2 if has_controls else 3)
+        and path[2] in Losses.model_fields
+    ):
+        losses = value_at(settings, path[:2])
+        loss = (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2]))
+        if not loss or (has_controls and value_label(value_at(loss, ["weight"])) == "0"):
+            return settings
+    return with_value(settings, path, merged(value_at(settings, path), value), place)

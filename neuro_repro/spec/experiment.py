@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from neuro_repro.spec.analyses import LearningCurve, Transfer
-from neuro_repro.spec.models import AnyAnalysis, Spec
+from neuro_repro.spec.models import SPEC_FORMAT, AnyAnalysis, Spec
 from neuro_repro.spec.phase import Phase
 
 
@@ -42,7 +42,8 @@ class Variant:
     """One condition at one point of the sweep. With a seed, it is a run."""
 
     condition: str
-    point: dict[str, str]
+    point: dict[str, str]  # by the first key of each axis
+    swept: dict[str, str]  # with the keys that vary along with those
     phases: tuple[Phase, ...]
 
     @property
@@ -80,6 +81,12 @@ class Experiment:
     @cached_property
     def analyses(self) -> tuple[AnyAnalysis, ...]:
         return self.spec.analyses or (LearningCurve(), *([Transfer()] if len(self.spec.phases) > 1 else []))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that its training depends on. Defaults are left out."""
+        phases = {v.label: {phase.name: phase.essentials for phase in v.phases} for v in self.variants}
+        return {"format": SPEC_FORMAT, "seeds": self.spec.seeds, "phases": phases}
 
     def runs(self) -> Iterator[tuple[Variant, int]]:
         return ((variant, seed) for variant in self.variants for seed in self.seeds)

@@ -27,7 +27,8 @@ class Grid(Settings):
     """Rows under `map: |`, with `#` for wall, `.` floor, `G` goal and `S` start. Without `S`,
     any floor is a start."""
     goal: Literal["map", "random"] = "map"
-    """`map`: each `G` is a goal. `random`: each seed draws one floor cell."""
+    """`map`: each `G` is a goal. `random`: each seed draws one of the cells marked `?`, or without
+    any, a floor cell."""
     goal_moves: Annotated[Index, Field(le=100)] = 0
     """How often a random goal has been moved. Phases with the same number have the same goal."""
     goal_distance: Count = 4
@@ -54,7 +55,7 @@ class Grid(Settings):
         filled = [(line, row) for line, row in enumerate(rows, 1) if row]
         (first_line, first), width = filled[0], max(map(len, rows))
         for line, row in filled:
-            if strange := next((char for char in row if char not in "#." + ascii_uppercase), None):
+            if strange := next((char for char in row if char not in "#.?" + ascii_uppercase), None):
                 raise Mistake(
                     f"{strange!r} in column {row.index(strange) + 1} is not part of a map. "
                     "Use # for wall, . floor, G goal and S start, in rows under `map: |`",
@@ -86,6 +87,10 @@ class Grid(Settings):
         return len(self.cells())
 
     @property
+    def possible_goals(self) -> list[Cell]:
+        return self.cells("?") or self.cells(".")
+
+    @property
     def marked_goals(self) -> dict[Cell, float]:
         return {
             cell: pay
@@ -97,7 +102,16 @@ class Grid(Settings):
     def drawing(self) -> str:
         return self.map + ("\nEach seed draws its own goal." if self.goal == "random" else "")
 
-    def cells(self, marks: str = "." + ascii_uppercase) -> list[Cell]:
+    def check_follows(self, previous: "Grid") -> None:
+        if self.goal == previous.goal == "random" and self.possible_goals != previous.possible_goals:
+            raise Mistake(
+                "this change of the map would move each seed's random goal as well. "
+                "Mark the cells where it may lie with ?, the same in both maps",
+                "env",
+                "map",
+            )
+
+    def cells(self, marks: str = ".?" + ascii_uppercase) -> list[Cell]:
         rows = self.map.splitlines()
         return [(r, c) for r, row in enumerate(rows) for c, char in enumerate(row) if char in marks]
 
@@ -105,10 +119,10 @@ class Grid(Settings):
 @lru_cache(256)
 def _check_routes(grid: Grid) -> None:
     for line, text in enumerate(grid.map.splitlines(), 1):
-        for mark in sorted(set(text) - {*"#.GS", *grid.other_goals}):
+        for mark in sorted(set(text) - {*"#.?GS", *grid.other_goals}):
             message = f"{mark!r} is not part of a map. Use # . G and S, or give it a reward in `other_goals`"
             raise Mistake(message, "map", line=line)
-    goals, floor, starts = list(grid.marked_goals), grid.cells("."), grid.cells("S") or grid.cells(".")
+    goals, floor, starts = list(grid.marked_goals), grid.possible_goals, grid.cells("S") or grid.cells(".?")
     if grid.goal == "map" and not goals:
         raise Mistake("the map has no goal. Mark one with G, or add `goal: random`", "map")
     if grid.goal == "random" and goals:
@@ -136,6 +150,21 @@ def _check_routes(grid: Grid) -> None:
                 "map",
                 line=row + 1,
             )
+    if not goals:
+        _check_random_goals_in_time(grid, starts, floor)
+
+
+def _check_random_goals_in_time(grid: Grid, starts: list[Cell], goals: list[Cell]) -> None:
+    """Looks for the farthest pair by going back and forth, which finds it in all but contrived mazes."""
+    cell = starts[0]
+    for others in (goals, starts, goals):
+        distances = _distances([cell], set(grid.cells()))
+        cell = max(others, key=distances.__getitem__)
+    if distances[cell] > grid.time_limit:
+        raise Mistake(
+            f"a random goal can be {distances[cell]} steps from a start; raise `time_limit` to at least that",
+            "map",
+        )
 
 
 def _check_room_to_move(grid: Grid, floor: list[Cell]) -> None:

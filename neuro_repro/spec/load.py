@@ -55,6 +55,10 @@ def _shrunk(document: Mapping, top: Place) -> Mapping:
         for unit, most in SMOKE_LENGTHS.items():
             if length := getattr(phase, unit):
                 changes[f"phases.{index}.{unit}"] = min(length, most)
+    for name, condition in spec.conditions.items():
+        for phase_name, settings in condition.phases.items():
+            for unit in settings.keys() & SMOKE_LENGTHS.keys():
+                changes[f"conditions.{name}.phases.{phase_name}.{unit}"] = SMOKE_LENGTHS[unit]
     for index, analysis in enumerate(spec.analyses):
         if isinstance(getattr(analysis, "at", None), tuple):
             changes[f"analyses.{index}.at"] = "all"

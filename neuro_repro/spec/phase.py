@@ -133,6 +133,8 @@ class Phase(Schedule):
                     f"Keep its sizes, or add `{name}` to this phase's `reset`",
                     "env" if cause else "agent",
                 )
+        if not resized and isinstance(self.env, Grid) and isinstance(previous.env, Grid):
+            self.env.check_follows(previous.env)
         if (resized or self.env.kind != previous.env.kind) and self.keeps_replay_of(previous):
             raise Mistake(
                 "a replay cannot be kept for another kind or size of task; remove it from `keep`", "keep"

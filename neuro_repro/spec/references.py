@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from math import prod
 
 from neuro_repro.spec.analyses import RecordedAnalysis
 from neuro_repro.spec.base import Mistake
@@ -10,9 +11,10 @@ from neuro_repro.spec.dqn_analyses import LayerAnalysis
 from neuro_repro.spec.experiment import Experiment, value_label
 from neuro_repro.spec.explain import Path, suggest
 from neuro_repro.spec.models import AnyAnalysis
-from neuro_repro.spec.phase import History
+from neuro_repro.spec.phase import History, Phase
 
 TASK_FIGURE = "task"
+MAX_RECORDED_VALUES = 25_000_000
 
 
 def check_distinct(names: Sequence[tuple[str, Path]]) -> None:
@@ -63,6 +65,7 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
         if isinstance(analysis, LayerAnalysis):
             layers = [f"{name}.{layer.name}" for name, network in phase.networks.items() for layer in network]
             _require(analysis.layer, ["latent", "prediction", *layers], "layer", *path, "layer")
+            _check_recording_size(analysis, phase, path)
         if not isinstance(analysis, RecordedAnalysis):
             continue
         chosen = analysis.chosen(phase.checkpoints)
@@ -78,6 +81,14 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
                 f"`{analysis.kind}` compares two checkpoints. Give phase `{phase.name}` a `checkpoint_every`"
             )
             raise Mistake(message, *path, "at")
+
+
+def _check_recording_size(analysis: LayerAnalysis, phase: Phase, path: Path) -> None:
+    layer = next((x for x in phase.networks["encoder"] if analysis.layer == f"encoder.{x.name}"), None)
+    rows = getattr(analysis, "steps", None) or getattr(phase.env, "states", 0)
+    if layer and (values := rows * layer.outputs * prod(layer.positions)) > MAX_RECORDED_VALUES:
+        message = f"a recording would hold {values:,} values; the limit is {MAX_RECORDED_VALUES:,}."
+        raise Mistake(f"{message} Choose a later layer", *path, "layer")
 
 
 def _check_test(test: Test, experiment: Experiment, path: Path) -> None:

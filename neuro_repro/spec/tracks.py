@@ -1,10 +1,10 @@
 """Settings of the first paper's other tasks: the circular track, the alternating T-maze and the corridor."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from neuro_repro.spec.base import Count, Index, Reward, Settings
+from neuro_repro.spec.base import Count, Index, Mistake, Reward, Settings
 
 TimeLimit = Annotated[Count, Field(le=1_000_000)]
 
@@ -20,6 +20,12 @@ class Ring(Settings):
     """Cells along each side of the square."""
     time_limit: TimeLimit = 150
     """Steps in an episode."""
+
+    @model_validator(mode="after")
+    def _allows_a_lap(self) -> Self:
+        if self.time_limit < self.states:
+            raise Mistake(f"a lap takes {self.states} steps; raise `time_limit` to at least that", "side")
+        return self
 
     @property
     def image_shape(self) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from neuro_repro.files import replacing
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.stages.outputs import checkpoint_name, read_rows, write_rows
-from neuro_repro.stages.train import RUN, log_rows
+from neuro_repro.stages.train import RUN, log_rows, write_settings
 from neuro_repro.training.store import Store
 from neuro_repro.training.train import train
 from neuro_repro.workers import workers
@@ -56,3 +56,4 @@ def gather_agents(spec: Path, out: Path) -> None:
         rows += [run | row for row in read_rows(source.with_suffix(".csv"))]
     write_rows(out / "log.csv", list(rows[0]), rows)
     write_rows(out / "diverged.csv", RUN, [])
+    write_settings(experiment, out)

@@ -1,5 +1,6 @@
 """Stage 1: trains, then copies scores and checkpoints out of the store."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from neuro_repro.errors import InputError
 from neuro_repro.files import replacing
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
@@ -17,7 +19,8 @@ from neuro_repro.training.train import train
 from neuro_repro.workers import Workers
 
 RUN = ("condition", "seed", "phase")
-TABLES = ("scores.csv", "log.csv", "runs.csv", "diverged.csv")
+SETTINGS = "settings.json"
+TABLES = ("scores.csv", "log.csv", "runs.csv", "diverged.csv", SETTINGS)
 
 
 def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) -> None:
@@ -37,7 +40,20 @@ def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) 
     for name, source in copies.items():
         with replacing(out / name) as draft:
             shutil.copyfile(source, draft)
-    _write_tables(phases, out, experiment.spec.swept)
+    _write_tables(phases, out, list(experiment.variants[0].swept))
+    write_settings(experiment, out)
+
+
+def write_settings(experiment: Experiment, out: Path) -> None:
+    with replacing(out / SETTINGS) as draft:
+        draft.write_text(json.dumps(experiment.settings, indent=1) + "\n", encoding="utf-8")
+
+
+def check_trained(experiment: Experiment, out: Path) -> None:
+    if not (out / SETTINGS).exists() or json.loads((out / SETTINGS).read_bytes()) != experiment.settings:
+        raise InputError(
+            f"{out}: holds no runs with this spec's settings and seeds. Run --stage train first."
+        )
 
 
 def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int, Phase, Entry]]:
@@ -64,7 +80,7 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
         log, totals = entry.log()
         logged |= dict.fromkeys(log)
         runs.append(
-            {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.point, **totals}
+            {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.swept, **totals}
             | {
                 "weights_sha256": final.sha256,
                 "finite": all(np.isfinite(w).all() for w in final.weights.values()),

@@ -24,11 +24,9 @@ def assert_matches_dense(phase, steps=60, count=2):
         (DensePolicy(phase), torch.float64),
     ):
         environments = TowersBatch(phase.env, [stream(0, str(i)) for i in range(count)])
-        random, state, fresh = (
-            np.random.default_rng(0),
-            np.zeros((count, phase.agent.core_size), np.float32),
-            np.ones(count, bool),
-        )
+        random = np.random.default_rng(0)
+        state = np.zeros((count, phase.agent.core_size), np.float32)
+        fresh = np.ones(count, bool)
         for scale in (
             0.9,
             1,

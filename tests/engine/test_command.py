@@ -169,6 +169,32 @@ def test_someone_elses_file_and_a_folder_in_use_are_refused(home, command, tmp_p
         )
 
 
+def test_a_later_stage_refuses_runs_of_other_settings(copy, command):
+    result = command(
+        "run", "spec.yaml", "--out", "out", "--stage", "analyse", "--set", "seeds=45", cwd=copy, code=2
+    )
+    assert "holds no runs with this spec's settings" in result.stderr
+
+
+def test_transfer_compares_conditions_over_the_same_episodes(copy, command):
+    command(
+        "run",
+        "spec.yaml",
+        "--out",
+        "out",
+        "--set",
+        "conditions.no.phases.moved.episodes=2",
+        "--set",
+        "analyses=[{kind: transfer}]",
+        "--set",
+        "claims=[]",
+        cwd=copy,
+    )
+    seeds, scores = table(copy / "out/tables/seeds/transfer.csv"), table(copy / "out/scores.csv")
+    assert seeds.time_to_criterion.max() == 1
+    assert seeds.area.mean() == pytest.approx(scores.query("phase == 'moved' and episode < 2").score.mean())
+
+
 def test_a_bad_spec_exits_2_before_anything_is_written(home, command, tmp_path):
     result = command(
         "run", home / "spec.yaml", "--out", tmp_path / "out", "--set", "phases.1.freez=[]", code=2

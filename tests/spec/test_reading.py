@@ -13,6 +13,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from neuro_repro.envs.tasks import make_task
 from neuro_repro.errors import InputError
 from neuro_repro.spec.experiment import slug
 from neuro_repro.spec.load import SCALES, load_experiment
@@ -123,6 +124,37 @@ def test_a_sweep_gives_no_loss_to_a_control(load):
     assert [loss and loss.weight for loss in positive] == [None, None, 0.1, 1]
 
 
+@pytest.mark.parametrize(
+    "sweep", ["agent.losses.positive.weight: [0.1, 1]", "agent.losses.positive: [{weight: 0.1}, {weight: 1}]"]
+)
+def test_a_loss_with_no_weight_stays_off_and_swept_blocks_merge(load, sweep):
+    text = (
+        SPEC.replace("plain: {}", "plain: {agent: {losses: {positive: {weight: 0}}}}") + f"sweep: {{{sweep}}}"
+    )
+    positive = [variant.phases[0].agent.losses.positive for variant in load(text).variants]
+    assert [(loss.weight, loss.horizon) for loss in positive] == [(0, 0), (0, 0), (0.1, 0.5), (1, 0.5)]
+
+
+def test_set_reaches_keys_with_dots_and_is_not_lost_to_a_sweep(load):
+    text = SPEC.replace("plain:", "rate 0.5:") + "sweep: {agent.latent_size: [3, 4]}"
+    first, _ = load(text, "sweep.agent.latent_size=[7]", "conditions.rate 0.5.agent.epsilon=0.5").variants
+    assert (first.phases[0].agent.latent_size, first.phases[0].agent.epsilon) == (7, 0.5)
+    with pytest.raises(InputError, match="the sweep sets this key"):
+        load(text, "agent.latent_size=7")
+
+
+def test_a_new_wall_does_not_move_a_random_goal(load):
+    text = SPEC.replace("#.G.#", "#???#").replace("kind: grid", "kind: grid\n      goal: random")
+    text += '    env: {map: "#####\\n##..#\\n#???#\\n#...#\\n#####"}'
+    for seed in range(8):
+        goals = [make_task(phase.env, seed).variables for phase in load(text).variants[0].phases]
+        assert len({(*cells["row"][cells["goal"]], *cells["column"][cells["goal"]]) for cells in goals}) == 1
+    with pytest.raises(InputError, match="would move each seed's random goal"):
+        load(text.replace("?", "."))
+    with pytest.raises(InputError, match="can be 3 steps from a start"):
+        load(text, "env.time_limit=2")
+
+
 def test_keys_joined_by_commas_vary_together(load):
     variants = load(SPEC + "sweep:\n  agent.epsilon, phases.0.episodes: [[0.4, 12], [1, 6]]").variants[:2]
     assert [(v.point, v.phases[0].agent.epsilon, v.phases[0].episodes) for v in variants] == [
@@ -185,6 +217,8 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("seeds: 2", "analyses: [{kind: selectivity}]", 2, "needs a task of kind corridor"),
         ("seeds: 2", "analyses: [{kind: transfer, baseline: plane}]", 2, "Did you mean `plain`?"),
         ("seeds: 2", "sweep: {'agent.epsilon, agent.discount': [0.5]}", 2, "make each value a list"),
+        ("conditions:", "sweep: {agent.epsilon: [0.5, 1]}\nconditions:\n  greedy: {agent: {epsilon: 0.1}}", 7, "`greedy` and `plain` are the same"),
+        ("freeze: [encoder]", "agent: {losses: {positive: {weight: 1}}}", 26, "also give the positive loss to `plain`"),
         ("map: |", "map:", 18, "Write `map: |`"),
         ("kind: grid", "kind: grid\n      time_limit: 1", 21, "`time_limit`"),
         ("freeze: [encoder]", "agent: {latent_size: 4}", 26, "add `encoder` to this phase's `reset`"),
@@ -223,6 +257,7 @@ def test_a_mistake_is_refused_with_its_line_and_fix(load, old, new, line, words)
         ("seeds", "KEY=VALUE"),
         ("sedes=1", "Did you mean `seeds`?"),
         ("phases.2.episodes=1", "from 0 to 1"),
+        ("conditions.plane.agent.epsilon=1", "Did you mean `plain`?"),
         ("name.x=1", "Shorten the key"),
         ("seeds=[", "not valid YAML"),
     ],

@@ -23,17 +23,18 @@ def _matrix(weight: Tensor, bias: Tensor, taps: int = 1, gates: int = 1) -> Tens
     """torch's parameters as the kernels' padded matrix. Autograd takes the gradient back."""
     weight, bias = weight.reshape(gates, len(bias) // gates, -1, taps), bias.reshape(gates, -1)
     _, outputs, inputs, _ = weight.shape
-    matrix = weight.new_zeros(taps * padded(inputs) + 1, gates, padded(outputs))
-    matrix[:-1].unflatten(0, (taps, -1))[:, :inputs, :, :outputs] = weight.permute(3, 2, 0, 1)
-    return torch.cat([matrix[:-1], pad(bias, (0, padded(outputs) - outputs))[None]]).flatten(1)
+    rows = pad(weight.permute(3, 2, 0, 1), (0, padded(outputs) - outputs, 0, 0, 0, padded(inputs) - inputs))
+    return (
+        torch.cat([rows.flatten(0, 1), pad(bias, (0, padded(outputs) - outputs))[None]])
+        .flatten(1)
+        .contiguous()
+    )
 
 
 class _Head:
     def __init__(self, layers: Sequence[Layer]) -> None:
-        self.layers, self.outputs = (
-            [StreamLayer(layer.outputs, layer.relu) for layer in layers],
-            layers[-1].outputs,
-        )
+        self.layers = [StreamLayer(layer.outputs, layer.relu) for layer in layers]
+        self.outputs = layers[-1].outputs
 
     def forward(self, x: Array, first: int) -> Array:
         windows = in_order(len(x))
@@ -67,10 +68,8 @@ class FastPolicy:
         self._recurrent.y = aligned(steps * environments, 3 * units)
         self._gates = self._recurrent.y.reshape(steps, environments, -1)
         self._before, self._new, self._after = (aligned(steps, environments, units) for _ in range(3))
-        self._rows, self._fresh = (
-            np.empty((steps, environments), np.int32),
-            np.empty((steps, environments), bool),
-        )
+        self._rows = np.empty((steps, environments), np.int32)
+        self._fresh = np.empty((steps, environments), bool)
 
     def begin(self, weights: Mapping[str, Tensor], state: Array) -> None:
         def matrices(network: str) -> list[Tensor]:
@@ -127,11 +126,9 @@ class FastPolicy:
 
     def next_values(self, frames: Array, which: Array) -> Array:
         rows, before = self._encoder.encode(frames), self._state[which]
-        gates, new, after = (
-            np.empty_like(self._gates[0, : len(rows)]),
-            np.empty_like(before),
-            np.empty_like(before),
-        )
+        gates = np.empty_like(self._gates[0, : len(rows)])
+        new = np.empty_like(before)
+        after = np.empty_like(before)
         gru_step(self._encoder.layers[-1].y, rows, self._recurrent.weights, before, gates, new, after)
         return self._critic.forward(after, 0)[:, 0].copy()
 

@@ -41,10 +41,8 @@ def preference_swap(analysis: PreferenceSwap, experiment: Experiment, out: Path)
                     | {"series": series, "mean": recording.activity[:, 0], "low": np.nan, "high": np.nan}
                 )
             )
-    x_label, rule = (
-        "Position in the sequence (3 is swapped)",
-        "Each seed gives its unit with the greatest contrast.",
-    )
+    x_label = "Position in the sequence (3 is swapped)"
+    rule = "Each seed gives its unit with the greatest contrast."
     if analysis.show == "responses":
         table = pd.concat(examples, ignore_index=True)
         table["panel"] = run_labels(experiment, table, "checkpoint", "seed")
@@ -75,11 +73,9 @@ def preference_swap(analysis: PreferenceSwap, experiment: Experiment, out: Path)
 
 
 def _indices(recording: Recording) -> Floats:
-    vertical, grating, activity = (
-        recording.variables["vertical"],
-        recording.variables["grating"],
-        recording.activity,
-    )
+    vertical = recording.variables["vertical"]
+    grating = recording.variables["grating"]
+    activity = recording.activity
     first, second = (activity[grating & (vertical == side)][:FRAMES_COMPARED] for side in (True, False))
     # The approach is the same before both gratings, and counts once.
     return selectivity_index(first, second, activity[grating | vertical])

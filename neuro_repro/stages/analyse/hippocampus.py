@@ -71,7 +71,7 @@ def _round_the_ring(run: dict[str, Any], offsets: Floats, length: int) -> pd.Dat
 def _pooled(offsets: list[Floats], reason: str) -> str:
     pooled = pd.Series(np.concatenate(offsets))
     left_out = f"{pooled.isna().sum()} of {len(pooled)} units are left out, {reason}."
-    return f"Median of all units: {pooled.median():.3f}. {left_out}"
+    return f"Median of all runs' units: {pooled.median():.3f}. {left_out}"
 
 
 def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Findings:
@@ -144,18 +144,18 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
                 "units_left_out": offset.isna().sum(),
             }
         )
-        histograms.append(_round_the_ring(run, offsets[-1], length))
+        histograms.append(_round_the_ring(run, offsets[-1], length).eval(f"density = share * {length}"))
     chart, table = profile(
         experiment,
         pd.concat(histograms),
         "laps",
-        "share",
+        "density",
         title="Peaks around the reward",
         x_label="Peak, in laps after the reward",
-        y_label="Share of units",
+        y_label="Share of units, over chance",
         x_mark=0,
-        y_mark=1 / length,
-        note="The level line is chance. " + _pooled(offsets, "being inactive"),
+        y_mark=1,
+        note=_pooled(offsets, "being inactive"),
     )
     return Findings(chart, table, pd.DataFrame(samples))
 

@@ -27,8 +27,8 @@ def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Fi
 
 
 def _cells(analysis: Similarity, recording: Recording) -> Any:
-    if analysis.cells == "all":
-        return ~recording.variables["goal"]
+    if analysis.cells == "all" or "row" not in recording.variables:
+        return ~recording.variables.get("goal", np.zeros(len(recording.trial), bool))
     row, column = recording.variables["row"], recording.variables["column"]
     return np.unique([np.argmax(down * row + right * column) for down in (-1, 1) for right in (-1, 1)])
 

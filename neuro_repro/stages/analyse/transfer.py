@@ -15,8 +15,14 @@ from neuro_repro.stages.analyse.scores import score_curves
 
 
 def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
-    frames = []
-    for _, seeds, times, scores in score_curves(analysis, experiment, out):
+    curves, frames = list(score_curves(analysis, experiment, out)), []
+    for run, seeds, all_times, all_scores in curves:
+        # Conditions are compared over the time that all of them had.
+        end = min(
+            times[-1] for other, _, times, _ in curves if other | {"condition": ""} == run | {"condition": ""}
+        )
+        shared = max(1, (all_times <= end).sum())
+        times, scores = all_times[:shared], all_scores[:, :shared]
         measures = curve_measures(scores, times, analysis.window, analysis.criterion)
         frames.append(seeds.assign(jump_start=mean_score(scores[:, : analysis.window]), **measures))
     samples, keys = pd.concat(frames, ignore_index=True), [*experiment.spec.swept, "phase"]
@@ -29,10 +35,8 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
     means, differences = [], []
     for key, group in samples.groupby(keys, sort=False):
         for measure in names:
-            values, where = (
-                group.pivot(index="seed", columns="condition", values=measure),
-                dict(zip(keys, key, strict=True)),
-            )
+            values = group.pivot(index="seed", columns="condition", values=measure)
+            where = dict(zip(keys, key, strict=True))
             for condition in experiment.conditions:
                 row = {"condition": condition, **where, "measure": measure}
                 means.append(row | bootstrap_interval(values[condition].to_numpy(float)))
@@ -48,10 +52,8 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
                     )
 
     table, comparisons = pd.DataFrame(means), None
-    table["series"], table["panel"] = (
-        table["condition"],
-        (labels(table, keys) + ": " + table["measure"].map(names)).str.removeprefix(": "),
-    )
+    table["series"] = table["condition"]
+    table["panel"] = (labels(table, keys) + ": " + table["measure"].map(names)).str.removeprefix(": ")
     if differences:
         comparisons = pd.DataFrame(differences).rename(columns={"mean": "difference"})
         comparisons["p_holm"] = comparisons.groupby("measure")["p"].transform(holm)
