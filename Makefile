@@ -13,7 +13,7 @@ test: $(READY)  ## Lint, types, import order and tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 bench: $(READY)  ## Measure speed beside the plain implementations
 	$(BIN)/pip install -q -c requirements.lock -e '.[peers]'
@@ -28,7 +28,7 @@ hashes: $(READY)  ## Accept what is now in paper_figures/ and checkpoints/ as pu
 	$(BIN)/neuro-repro accept-hashes
 
 relock: $(READY)  ## After a change that keeps the bits, refresh dvc.lock without recomputing
-	$(BIN)/pytest -q tests/engine/test_pinned_bits.py
+	$(BIN)/pytest -q tests/bits/test_pinned_bits.py
 	$(BIN)/neuro-repro verify --depth runs
 	$(BIN)/python scripts/relock.py
 

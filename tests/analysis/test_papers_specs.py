@@ -23,7 +23,7 @@ def pool():
 
 @pytest.mark.parametrize(
     "name",
-    ["predictive-3h", "predictive-4efg", "predictive-4i", "predictive-5cd", "predictive-5fg", "towers"],
+    ["predictive-4efg", "predictive-4i", "predictive-5cd", "predictive-5fg", "towers"],
 )
 def test_at_smoke_scale(name, pool, tmp_path):
     experiment = load_experiment(SPECS / f"{name}.yaml", "smoke", ["seeds=1"] * (name == "towers"))

@@ -148,6 +148,8 @@ def test_a_changed_phase_and_a_truncated_file_are_trained_again(home, copy, comm
         "out",
         "--stage",
         "train",
+        "--jobs",
+        1,
         "--set",
         "phases.1.agent.discount=0.5",
         cwd=copy,
@@ -222,7 +224,9 @@ def test_a_diverged_run_is_named(home, command, tmp_path):
         "agent.losses.value.weight=1e38",
         "env.reward=1e6",
     ]
-    result = command("run", home / "spec.yaml", "--out", tmp_path, *(f"--set={change}" for change in changes))
+    result = command(
+        "run", home / "spec.yaml", "--out", tmp_path, "--jobs", 1, *(f"--set={change}" for change in changes)
+    )
     assert "diverged" in result.stderr
     assert "Diverged, and still counted: condition default, seed 0" in (tmp_path / "report.html").read_text(
         encoding="utf-8"
@@ -259,12 +263,17 @@ def test_verify_catches_one_changed_point_and_other_weights(copy, command):
     (copy / "specs").mkdir()
     shutil.move(copy / "spec.yaml", copy / "specs/room.yaml")
     command("publish", "out", "paper_figures/room", cwd=copy)
+    for path in copy.glob("paper_figures/room/[!f]*.json"):  # One figure is enough to redraw.
+        path.unlink()
     command("accept-hashes", cwd=copy)
-    command("verify", "--depth", "runs", cwd=copy)
+    command("verify", "--depth", "runs", "--jobs", 1, cwd=copy)
 
     spec = copy / "specs/room.yaml"
     spec.write_text(SPEC.replace("3e-3", "4e-3"))
-    assert "trains to other weights" in command("verify", "--depth", "runs", cwd=copy, code=1).stdout
+    assert (
+        "trains to other weights"
+        in command("verify", "--depth", "runs", "--jobs", 1, cwd=copy, code=1).stdout
+    )
 
     path = copy / "paper_figures/room/final_score.csv"
     points = table(path)

@@ -46,7 +46,9 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
     table["panel"] = run_labels(experiment, table, "checkpoint", "seed", "unit") + table["information"].map(
         "\n{:.2f} bits".format
     )
-    seeds = f"the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds"
+    seeds = f"seed 0 of {experiment.spec.seeds}"
+    if table["seed"].max():
+        seeds = f"the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds"
     note = f"The most informative units of {seeds}, each scaled to its peak."
     columns = analysis.units_shown if analysis.units_shown <= 10 else 6
     return Findings(
