@@ -45,8 +45,8 @@ CASES = {
     "arena": dqn(32, 300, **maze(OPEN_ARENA, "scrambled")),
     "one-seed": dqn(1, 300, **maze(OPEN_ARENA, "scrambled")),
     "four-rooms": dqn(32, 150, **maze(FOUR_ROOMS, "plain")),
-    "ring": dqn(16, 150, kind="ring"),
-    "corridor": dqn(16, 100, kind="corridor"),
+    "ring": dqn(16, 100, kind="ring"),
+    "corridor": dqn(16, 60, kind="corridor"),
     "t-maze": paper_spec("predictive-4i", 16, 4),
     "towers": {
         "seeds": 1,

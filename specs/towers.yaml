@@ -47,6 +47,10 @@ analyses:
   - {kind: tuning, name: S6, title: "S6  The encoder's units after training", layer: encoder}
   - {kind: tuning, name: S7, title: "S7  The GRU's units before training", untrained: true}
   - {kind: tuning, name: S8, title: "S8  The GRU's units after training"}
+  # Not in the paper, and chosen after seeing figure 8: the 135 units that start with a long memory.
+  - &slow {kind: manifold, name: 6-slow, title: "6  The manifold of the GRU's 135 slow units", first_units: 135,
+           dims: [2, 3], tsne_points: 1200}
+  - {<<: *slow, name: 8-slow, title: "8  Decoding from the GRU's 135 slow units", show: decoding}
 
 # Five seeds are too few for a rank test, so each threshold must hold in every agent.
 claims:

@@ -64,7 +64,7 @@ def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
         axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
         axes.set_title("\n".join(fill(line, max(24, int(width * 16))) for line in str(name).splitlines()))
         legend |= draw_panel(axes, chart, panel)
-    if legend:
+    if legend and list(legend) != ["default"]:
         labels = [fill(label, 28) for label in legend]
         figure.set_figwidth(figure.get_figwidth() + 0.6 + 0.06 * min(28, max(map(len, labels))))
         figure.set_figheight(

@@ -28,7 +28,7 @@ QUADRANTS = {"top left": BLUE, "top right": ORANGE, "bottom left": GREEN, "botto
 def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     image = np.zeros((panel["row"].max() + 1, panel["column"].max() + 1, 3))
     image[panel["row"], panel["column"]] = [to_rgb(CELLS[cell]) for cell in panel["cell"]]
-    axes.pcolormesh(image, edgecolors="white", linewidth=min(0.6, 6 / max(image.shape)))
+    axes.pcolormesh(image, edgecolors="white", linewidth=0.6 if max(image.shape) <= 30 else 0)
     axes.invert_yaxis()
     axes.set_aspect("equal")
     axes.set_axis_off()

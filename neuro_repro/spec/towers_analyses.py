@@ -88,6 +88,8 @@ class Manifold(ActivityAnalysis):
     """The kind of analysis."""
     dims: Dimensions = (1, 2, 3, 5, 7)
     """The numbers of dimensions. Pictures show the first three of the largest."""
+    first_units: Count | None = None
+    """Analyse only this many of the layer's units. In the GRU, those with a `memory_span` come first."""
     trees: Annotated[Count, Field(le=1000)] = 100
     """Trees in MIND's forest."""
     landmarks: Annotated[Count, Field(ge=21, le=5000)] = 1000

@@ -25,7 +25,7 @@ def network(analysis: NetworkDiagram, experiment: Experiment, _: Path) -> Findin
             shape = (
                 "x".join(map(str, (layer.outputs, *layer.positions)))
                 if layer.is_map
-                else f"{layer.outputs} units"
+                else f"{layer.outputs} unit{'s' * (layer.outputs > 1)}"
             )
             function = "ReLU" if layer.relu else {"pool": "max", "gru": "recurrent"}.get(layer.kind, "linear")
             rows.append(

@@ -31,7 +31,7 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
         )
     trials, runs = pd.concat(frames, ignore_index=True), list(run)
     timeouts = len(samples) * analysis.trials - len(trials)
-    note = f"{analysis.trials:,} fresh trials each in PyBullet; {timeouts} time-outs are left out."
+    note = f"{analysis.trials:,} fresh trials each in PyBullet; time-outs left out: {timeouts}."
     if trials.empty:  # An agent that never chooses has an empty figure.
         trials = pd.DataFrame([run | {"x": 0, "y": 0, "evidence": 0, "value": np.nan}])
     if analysis.show == "confusion":

@@ -32,7 +32,12 @@ def _compared(recording: Recording, analysis: Manifold, seed: int, **options: An
     variables = {name: recording.variables[name] for name in VARIABLES}
     settings: dict[str, Any] = {"seed": seed, "n_trees": analysis.trees, "n_landmarks": analysis.landmarks}
     return compare_manifolds(
-        recording.activity, recording.trial, variables, sorted(set(analysis.dims)), **settings, **options
+        recording.activity[:, : analysis.first_units],
+        recording.trial,
+        variables,
+        sorted(set(analysis.dims)),
+        **settings,
+        **options,
     )
 
 
