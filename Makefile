@@ -19,6 +19,7 @@ bench: $(READY)  ## Measure speed beside the plain implementations
 	$(BIN)/pip install -q -c requirements.lock -e '.[peers]'
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/towers_env.py
+	$(BIN)/python benchmarks/mind.py
 
 docs: $(READY)  ## Regenerate the spec reference and the schema
 	$(BIN)/neuro-repro schema > docs/spec.schema.json
