@@ -35,7 +35,6 @@ def test_at_smoke_scale(name, pool, tmp_path):
         "task",
         *(a.label for a in experiment.analyses),
     }
-    # Two seeds can decide nothing.
-    assert list(pd.read_csv(tmp_path / "tables/claims.csv").verdict) == ["inconclusive"] * len(
-        experiment.spec.claims
-    )
+    # So few seeds can decide nothing.
+    expected = ["inconclusive" if claim.tests else "untested" for claim in experiment.spec.claims]
+    assert list(pd.read_csv(tmp_path / "tables/claims.csv").verdict) == expected

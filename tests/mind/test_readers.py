@@ -119,6 +119,14 @@ def test_tables(tmp_path, text):
     assert_read(tmp_path / "a.csv", IN_TABLE)
 
 
+def test_case_counts_only_where_it_tells_columns_apart(tmp_path):
+    path = tmp_path / "a.csv"
+    TABLE.rename(columns=str.upper).to_csv(path, index=False)
+    assert_read(path, IN_TABLE)
+    TABLE.assign(SPEED=0, UNIT_9=0).to_csv(path, index=False)
+    assert_read(path, IN_TABLE)
+
+
 def test_empty_cells_are_missing_and_trials_may_be_text(tmp_path):
     (tmp_path / "a.csv").write_text("trial,unit_0,speed\nA1,,1\n,2,NaN\nA2,3,4\n")
     recording = load_recording(tmp_path / "a.csv", IN_TABLE).recording

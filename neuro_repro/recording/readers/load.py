@@ -73,7 +73,7 @@ def _read(path: Path, request: Request) -> Contents:
     except InputError:
         raise
     except ModuleNotFoundError:
-        raise InputError(f"reading it needs an extra: pip install 'neuro-repro[{suffix[1:]}]'") from None
+        raise InputError(f"reading it needs an extra. In a clone: pip install '.[{suffix[1:]}]'") from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except Exception as error:  # Each library has its own errors for a damaged file.

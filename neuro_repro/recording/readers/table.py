@@ -4,6 +4,7 @@ import csv
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -39,14 +40,12 @@ class Layout:
 
 def read_table(path: Path, request: Request) -> Contents:
     layout = _layout(path, request)
-    for name, option in request.columns.items():
-        if name not in layout.names:
-            raise unknown_name(option, name, layout.names)
-    units = _units(layout.names, request)
+    spelt = {name: _header_name(option, name, layout.names) for name, option in request.columns.items()}
+    units = [name for name in _units(layout.names, request) if name not in spelt.values()]
     if not units:
         raise unknown_name("--activity", request.activity, layout.names)
     counts = Counter(layout.names)
-    if twice := [name for name in [*units, *request.columns] if counts[name] > 1]:
+    if twice := [name for name in [*units, *spelt.values()] if counts[name] > 1]:
         raise InputError(f"line {layout.header_line + 1}: two columns are named {twice[0]!r}. Rename one.")
     with path.open(encoding=ENCODING) as file:
         samples = sum(not line.isspace() for line in file) - layout.header_line - 1
@@ -59,21 +58,34 @@ def read_table(path: Path, request: Request) -> Contents:
     place = {name: index for index, name in enumerate(layout.names)}
     activity = np.column_stack([_values(table[place[name]], name, layout) for name in units])
     columns = {
-        name: _values(table[place[name]], name, layout, LEAST_TEXT[option])
+        name: _values(table[place[spelt[name]]], name, layout, LEAST_TEXT[option])
         for name, option in request.columns.items()
     }
     shown = units if len(units) <= 3 else [units[0], "...", units[-1]]
     return Contents(activity, columns, notes=[f"The activity is {len(units):,} columns: {', '.join(shown)}."])
 
 
+def _header_name(option: str, name: str, names: list[str]) -> str:
+    """Case counts only where it tells two columns apart."""
+    alike = {known for known in names if known.casefold() == name.casefold()}
+    if name not in alike and len(alike) != 1:
+        raise unknown_name(option, name, names)
+    return name if name in alike else alike.pop()
+
+
 def _units(names: list[str], request: Request) -> list[str]:
+    """Case is ignored only if nothing matches otherwise."""
     patterns = [pattern.strip() for pattern in request.activity.split(",")]
-    return [
-        name
-        for name in names
-        if name and name not in request.columns
-        if any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
-    ]
+
+    def matching(fold: Callable[[str], str]) -> list[str]:
+        return [
+            name
+            for name in names
+            if name and name not in request.columns
+            if any(name == pattern or fnmatchcase(fold(name), fold(pattern)) for pattern in patterns)
+        ]
+
+    return matching(str) or matching(str.casefold)
 
 
 def _layout(path: Path, request: Request) -> Layout:
@@ -131,7 +143,7 @@ def _values(cells: pd.Series, name: str, layout: Layout, least_text: float = np.
     """Numbers; or labels, if a share of at least `least_text` of the cells are not numbers."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float)
-    cells = cells.astype("string").str.strip().replace("", pd.NA)
+    cells = cells.astype("string").str.strip().str.normalize("NFC").replace("", pd.NA)
     # Where commas are decimal, a point may mark thousands; swapping the two refuses it.
     swapped = cells.str.translate(str.maketrans(",.", ".,")) if layout.decimal == "," else cells
     numbers = pd.to_numeric(swapped, errors="coerce")
