@@ -137,7 +137,7 @@ def test_empty_cells_are_missing_and_trials_may_be_text(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CSV.replace("speed", "Speed"), "Did you mean 'Speed'"),
+        (CSV.replace("speed", "speeed"), "Did you mean 'speeed'"),
         (CSV.replace("unit", "cell"), "holds: 'trial', 'cell_0'"),
         (CSV.replace("unit_2", "unit_1"), "two columns are named 'unit_1'"),
         (CSV.replace("0.375", "high"), "row 2 below the header, column 'unit_0': 'high'"),
