@@ -29,7 +29,7 @@ hashes: $(READY)  ## Accept what is now in paper_figures/ and checkpoints/ as pu
 	$(BIN)/neuro-repro accept-hashes
 
 relock: $(READY)  ## After a change that keeps the bits, refresh dvc.lock without recomputing
-	$(BIN)/pytest -q tests/bits/test_pinned_bits.py
+	$(BIN)/pytest -q tests/bits -k this_cpu
 	$(BIN)/neuro-repro verify --depth runs
 	$(BIN)/python scripts/relock.py
 

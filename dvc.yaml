@@ -1,9 +1,11 @@
 # Every published result: spec -> train -> record -> analyse -> plot -> publish.
 vars:
   - predictive:
-      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-4efg, predictive-5cd, predictive-5fg]
+      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-3d,
+       predictive-4efg, predictive-5cd, predictive-5fg]
   - all:
-      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-4efg, predictive-5cd, predictive-5fg, towers]
+      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-3d,
+       predictive-4efg, predictive-5cd, predictive-5fg, towers]
   - towers_seeds: [0, 1, 2, 3, 4]
 
 stages:
@@ -114,6 +116,7 @@ stages:
       - paper_figures/predictive-2c/claims.csv
       - paper_figures/predictive-2ef/claims.csv
       - paper_figures/predictive-2g/claims.csv
+      - paper_figures/predictive-3d/claims.csv
       - paper_figures/predictive-4efg/claims.csv
       - paper_figures/predictive-5cd/claims.csv
       - paper_figures/predictive-5fg/claims.csv

@@ -77,6 +77,7 @@ def draw_map(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     if links:
         axes.add_collection3d(Line3DCollection(links, colors=GREY, linewidths=0.5))
     axes.computed_zorder = False
+    axes.patch.set_alpha(0)  # It would cover the neighbour's label.
     axes.scatter(
         *points.T, c=[QUADRANTS[name] for name in panel["quadrant"]], s=11, depthshade=False, zorder=3
     )
