@@ -55,9 +55,9 @@ def test_a_table_gives_scores_figures_and_an_offline_report(command, table, tmp_
 
 def test_a_wrong_name_exits_2_and_names_the_file(command, table, tmp_path):
     result = command(
-        "manifold", table, "--activity", "unit_*", "--trials", "Trial", "--out", tmp_path, code=2
+        "manifold", table, "--activity", "unit_*", "--trials", "trail", "--out", tmp_path, code=2
     )
-    assert result.stderr.startswith(f"{table}: --trials: nothing is named 'Trial'. Did you mean 'trial'?")
+    assert result.stderr.startswith(f"{table}: --trials: nothing is named 'trail'. Did you mean 'trial'?")
 
 
 @pytest.mark.parametrize("option", ["--dims=0", "--dims=2.5", "--dims=", "--dims=99", "--bin-seconds=nan"])
