@@ -8,8 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from neuro_repro.kernels.adam import adam_step, clip_norm
-from neuro_repro.kernels.layers import dense_forward, layer_weights, pool_backward, pool_forward
-from neuro_repro.kernels.layout import KIND, OUTPUTS, POOL, RELU, Layout
+from neuro_repro.kernels.layers import (
+    dense_backward,
+    dense_forward,
+    layer_weights,
+    pool_backward,
+    pool_forward,
+)
+from neuro_repro.kernels.layout import DENSE, INPUTS, KIND, OUTPUTS, PATCH, POOL, RELU, Layout
 from neuro_repro.kernels.matrix import (
     Array,
     aligned,
@@ -25,7 +31,7 @@ from neuro_repro.kernels.matrix import (
 )
 from neuro_repro.kernels.plan import distinct_windows
 from neuro_repro.kernels.simd import kernel
-from neuro_repro.kernels.stream_layers import blocks_backward, blocks_forward
+from neuro_repro.kernels.stream_layers import pairs_backward, pairs_forward, renumber
 
 
 class Atlas(NamedTuple):
@@ -76,28 +82,17 @@ class BatchEncoder:
         self._size, self.most_images = layout.layers[-1].outputs, most_images
 
     def encode(self, images: Array, first_run: int = 0) -> Array:
-        """From image numbers [runs, n] to their outputs [runs, n, size]."""
-        self._rows = np.empty(images.shape, np.int32)
+        """From image numbers [parts, runs, n] to their outputs [parts, runs, n, size]."""
+        self._rows = np.empty((images.shape[1], len(images) * images.shape[2]), np.int32)
         return _encode(*self._shared, images, first_run, self._rows, self._size)
 
-    def learn(self, gradients: Array, optimiser: tuple[Array, ...], rate: float, clip: float) -> None:
-        """One Adam step, from the gradient of what the last call gave."""
-        _learn(*self._shared, self._rows, gradients, *self._gradients, optimiser, rate, clip)
-
-
-@kernel
-def _renumber(rows: Array, slots: Array, distinct: Array) -> int:
-    """Replaces `rows` by numbers from 0, and lists in `distinct` what they were."""
-    count = 0
-    for i in range(len(rows)):
-        row = np.uint64(rows[i])
-        if slots[row] < 0:
-            slots[row], distinct[count] = count, row
-            count += 1
-        rows[i] = slots[row]
-    for row in distinct[:count]:
-        slots[np.uint64(row)] = -1
-    return count
+    def learn(
+        self, gradients: dict[int, Array], optimiser: tuple[Array, ...], rate: float, clip: float
+    ) -> None:
+        """One Adam step, from the gradients of some of the parts that the last call gave."""
+        runs, count, _ = next(iter(gradients.values())).shape
+        rows = self._rows.reshape(runs, -1, count).take(list(gradients), axis=1)
+        _learn(*self._shared, rows, tuple(gradients.values()), *self._gradients, optimiser, rate, clip)
 
 
 @kernel
@@ -112,14 +107,15 @@ def _layer(last: _Pass, table: Array, atlas: Atlas, work: Array, run: int, layer
 @kernel
 def _select(last: _Pass, table: Array, atlas: Atlas, run: int, rows: Array) -> None:
     """From the last layer down, lists the rows that `rows` need."""
-    distinct = np.empty(len(last.slots), np.int32)
     for layer in range(len(table) - 1, -1, -1):
-        last.counts[run, layer] = _renumber(rows, last.slots, distinct)
+        distinct = np.empty_like(rows)
+        last.counts[run, layer] = renumber(rows, last.slots, rows, distinct)
         windows, _ = _layer(last, table, atlas, last.work[run], run, layer)
         start, taps = atlas.bounds[layer]
         for i in range(len(windows)):
+            first = start + distinct[i] * taps
             for tap in range(windows.shape[1]):
-                windows[i, tap] = atlas.windows[start + distinct[i] * taps + tap] if layer else distinct[i]
+                windows[i, tap] = atlas.windows[np.uint64(first + tap)] if layer else distinct[i]
         rows = windows.reshape(-1)
 
 
@@ -128,7 +124,7 @@ def _patches(atlas: Atlas, windows: Array) -> Array:
     patches = np.empty((len(windows), atlas.patches.shape[1]), np.float32)
     for i in range(len(windows)):
         for pixel in range(patches.shape[1]):
-            patches[i, pixel] = atlas.patches[windows[i, 0], pixel]
+            patches[i, pixel] = atlas.patches[np.uint32(windows[i, 0]), pixel]
     return patches
 
 
@@ -143,10 +139,12 @@ def _encode(
     rows: Array,
     size: int,
 ) -> Array:
-    latents = narrow_stack(len(images), images.shape[1], size)
-    for i, run in enumerate(range(first_run, first_run + len(images))):
-        for image in range(images.shape[1]):
-            rows[i, image] = atlas.image_rows[images[i, image]]
+    parts, runs, count = images.shape
+    latents = narrow_stack(parts * runs, count, size)
+    for i, run in enumerate(range(first_run, first_run + runs)):
+        for part in range(parts):
+            for image in range(count):
+                rows[i, part * count + image] = atlas.image_rows[images[part, i, image]]
         _select(last, table, atlas, run, rows[i])
         x = atlas.patches
         for layer in range(len(table)):
@@ -156,13 +154,19 @@ def _encode(
                 dense_forward(_patches(atlas, windows), matrix, y)
             elif table[layer, KIND] == POOL:
                 pool_forward(x, windows, y)
+            elif table[layer, KIND] == DENSE:
+                dense_forward(x, matrix, y)
             else:
-                blocks_forward(x, windows, matrix, y)
+                pairs_forward(x, windows, matrix, y)
             if table[layer, RELU]:
                 relu(y)
             x = y
-        gather_rows(x, rows[i], latents[i])
-    return latents
+    # In the order of memory, because each overruns into the next.
+    for part in range(parts):
+        for i in range(runs):
+            _, y = _layer(last, table, atlas, last.work[first_run + i], first_run + i, len(table) - 1)
+            gather_rows(y, rows[i, part * count :], latents[part * runs + i])
+    return latents.reshape(parts, runs, count, size)
 
 
 @kernel
@@ -172,23 +176,28 @@ def _learn(
     atlas: Atlas,
     last: _Pass,
     rows: Array,
-    dlatents: Array,
+    dlatents: tuple[Array, ...],
     dwork: Array,
     gradient: Array,
     optimiser: tuple[Array, Array, Array],
     rate: float,
     clip: float,
 ) -> None:
+    scratch = np.empty((table[:, INPUTS] * table[:, OUTPUTS]).max(), np.float32)
     for run in range(len(weights)):
         _, dy = _layer(last, table, atlas, dwork, run, len(table) - 1)
         clear(dy)
-        scatter_rows(dlatents[run], rows[run], dy)
+        for part in range(len(dlatents)):
+            scatter_rows(dlatents[part][run], rows[run, part], dy)
         for layer in range(len(table) - 1, -1, -1):
             windows, y = _layer(last, table, atlas, last.work[run], run, layer)
-            dmatrix = layer_weights(gradient[0], table, layer)
+            matrix, dmatrix = (
+                layer_weights(weights[run], table, layer),
+                layer_weights(gradient[0], table, layer),
+            )
             if table[layer, RELU]:
                 relu_backward(y, dy)
-            if table[layer, KIND] != POOL:
+            if table[layer, KIND] == PATCH:
                 sum_rows(dy, dmatrix[-1:])
             if layer == 0:
                 multiply(_patches(atlas, windows).T, dy, dmatrix[:-1], False)
@@ -197,9 +206,11 @@ def _learn(
             _, dx = _layer(last, table, atlas, dwork, run, layer - 1)
             if table[layer, KIND] == POOL:
                 pool_backward(x, windows, y, dy, dx)
+            elif table[layer, KIND] == DENSE:
+                dense_backward(x, matrix, dy, dmatrix, dx, scratch)
             else:
                 clear(dx)
-                blocks_backward(x, windows, layer_weights(weights[run], table, layer), dy, dmatrix, dx)
+                pairs_backward(x, windows, matrix, dy, dmatrix, dx)
             dy = dx
         clip_norm(gradient, clip)
         adam_step(weights, run, gradient, optimiser, rate)

@@ -92,10 +92,11 @@ class MapLayer(StreamLayer):
         (numbers,) = self._pairs.number((windows * np.int64(taps) + np.arange(taps)).T[None].copy())
         self._products = _with_room(self._products, known, self._pairs.count)
         _pair_products(x, self._pairs.windows[known:], taps, self.weights, self._products[known:])
-        _sum_products(self._products, numbers, self.weights[-1:], y)
+        repeat_row(self.weights[-1:], y)
+        _add_products(self._products, numbers, y)
 
     def _backward(self, x: Array, windows: Array, dy: Array, dweights: Array, dx: Array) -> None:
-        _pairs_backward(x, windows, self.weights, dy, dweights, dx)
+        pairs_backward(x, windows, self.weights, dy, dweights, dx)
 
 
 @kernel
@@ -155,8 +156,7 @@ def _pair_products(x: Array, pairs: Array, taps: int, weights: Array, products: 
 
 
 @kernel
-def _sum_products(products: Array, numbers: Array, bias: Array, y: Array) -> None:
-    repeat_row(bias, y)
+def _add_products(products: Array, numbers: Array, y: Array) -> None:
     for tap in range(len(numbers)):
         for i in range(len(y)):
             pair = numbers[tap, i]
@@ -165,7 +165,41 @@ def _sum_products(products: Array, numbers: Array, bias: Array, y: Array) -> Non
 
 
 @kernel
-def _pairs_backward(x: Array, windows: Array, weights: Array, dy: Array, dweights: Array, dx: Array) -> None:
+def renumber(rows: Array, slot_of: Array, slots: Array, distinct: Array) -> int:
+    """Numbers `rows` from 0 into `slots`, and lists in `distinct`, which is as long, what they were.
+
+    `slot_of` is scratch, all -1. The loop has no branch, because the CPU could not predict it.
+    """
+    count = 0
+    for i in range(len(rows)):
+        row = np.uint64(rows[i])
+        slot = slot_of[row]
+        is_new = slot < 0
+        distinct[np.uint64(count)] = row
+        slots[i] = slot_of[row] = slot + is_new * (count + 1)
+        count += is_new
+    for row in distinct[:count]:
+        slot_of[np.uint64(row)] = -1
+    return count
+
+
+@kernel
+def pairs_forward(x: Array, windows: Array, weights: Array, y: Array) -> None:
+    """Like `blocks_forward`, but multiplies each distinct pair of input row and tap once."""
+    width = x.shape[1]
+    slot_of = np.full(len(x), -1, np.int32)
+    rows, slots = np.empty(len(y), np.int32), np.empty((1, len(y)), np.int32)
+    inputs, products = np.empty((len(y), width), np.float32), np.empty_like(y)
+    repeat_row(weights[-1:], y)
+    for tap in range(windows.shape[1]):
+        count = renumber(windows[:, tap], slot_of, slots[0], rows)
+        gather_rows(x, rows, inputs[:count])
+        multiply(inputs[:count], weights[tap * width : (tap + 1) * width], products[:count], False)
+        _add_products(products, slots, y)
+
+
+@kernel
+def pairs_backward(x: Array, windows: Array, weights: Array, dy: Array, dweights: Array, dx: Array) -> None:
     width = x.shape[1]
     slot_of = np.full(len(x), -1, np.int32)
     rows = np.empty(len(dy), np.int32)
@@ -173,14 +207,7 @@ def _pairs_backward(x: Array, windows: Array, weights: Array, dy: Array, dweight
     inputs, sums = np.empty((len(dy), width), np.float32), np.empty_like(dy)
     scratch = np.empty(width * dy.shape[1], np.float32)
     for tap in range(windows.shape[1]):
-        count = 0
-        for i in range(len(dy)):
-            if slot_of[windows[i, tap]] < 0:
-                slot_of[windows[i, tap]], rows[count] = count, windows[i, tap]
-                count += 1
-            slots[i] = slot_of[windows[i, tap]]
-        for row in rows[:count]:
-            slot_of[row] = -1
+        count = renumber(windows[:, tap], slot_of, slots, rows)
         clear(sums[:count])
         scatter_rows(dy, slots, sums)
         gather_rows(x, rows, inputs[:count])

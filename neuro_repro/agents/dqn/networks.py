@@ -134,30 +134,20 @@ class BatchNetworks(StackedNetworks):
         near = np.hstack(
             [position, runs.counters[:, [START]], tables.successors[self._runs, position][:, 0]]
         ).astype(np.int32)
-        self._table[self._runs, near] = self._heads["value"].evaluate(self._encoder.encode(near))
+        self._table[self._runs, near] = self._heads["value"].evaluate(self._encoder.encode(near[None])[0])
         return self._table
 
     def _fill(self, run: int) -> None:
         head = Head(self._layouts["value"], self._stack["value.weights"][run : run + 1], learns=False)
         states = np.arange(self._table.shape[1], dtype=np.int32)
         for some in np.split(states, states[self._encoder.most_images :: self._encoder.most_images]):
-            self._table[run, some] = head.evaluate(self._encoder.encode(some[None], run))[0]
+            self._table[run, some] = head.evaluate(self._encoder.encode(some[None, None], run)[0])[0]
 
     def _take(self, states: Array) -> Array:
-        parts, runs, batch = states.shape
-        latents = (
-            self._encoder.encode(np.hstack(list(states)))
-            .reshape(runs, parts, batch, -1)
-            .swapaxes(0, 1)
-            .copy()
-        )
-        for part in range(1, parts, 2):
+        latents = self._encoder.encode(states)
+        for part in range(1, len(states), 2):
             self._table[self._runs, states[part]] = self._heads["value"].evaluate(latents[part])
         return latents
 
     def _train_encoder(self, gradients: dict[int, Array]) -> None:
-        parts = [
-            gradients[i] if i in gradients else np.zeros(z.shape, np.float32)
-            for i, z in enumerate(self._latents)
-        ]
-        self._encoder.learn(np.concatenate(parts, axis=1), *self._encoder_step)
+        self._encoder.learn(gradients, *self._encoder_step)
