@@ -18,9 +18,9 @@ from neuro_repro.agents.a2c.dense import DenseA2c
 from neuro_repro.agents.a2c.losses import policy_loss, value_loss
 from neuro_repro.agents.dense import initial_weights
 from neuro_repro.agents.dqn.dense import DenseDqn
-from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
-from neuro_repro.envs.tabular import TabularEnv
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.agents.dqn.update import total_loss
+from neuro_repro.envs.tabular.kinds import make_task
+from neuro_repro.envs.tabular.task import TabularEnv
 from neuro_repro.spec.load import load_experiment
 
 RANDOM = np.random.default_rng(0)
@@ -47,23 +47,10 @@ def torch_dqn(phase, updates=300):
 
     def update():
         states, actions = RANDOM.integers(len(images), size=size), torch.randint(network.actions, (size,))
-        after = images[task.successors[states, actions]]
-        latent, next_latent = network.encoder(images[states]), network.encoder(after)
-        with torch.no_grad():
-            next_value = 0.9 * target(after).gather(1, network.values(next_latent).argmax(1, True))[:, 0]
-        columns = (
-            latent,
-            next_latent,
-            actions,
-            actions,
-            torch.tensor(task.rewards[states, actions]),
-            torch.ones(size),
-            next_value,
-        )
-        batch = Batch(*columns, for_prediction=Transitions(*columns))
+        moves = images[states], images[task.successors[states, actions]], actions, actions
         adam.zero_grad()
-        sum(
-            o.weight * LOSSES[name](batch, network, o).mean() for name, o in phase.agent.losses.active.items()
+        total_loss(
+            network, target, phase.agent, *moves, torch.tensor(task.rewards[states, actions])
         ).backward()
         adam.step()
 

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from neuro_repro.envs.grid import OPEN_ARENA
+from neuro_repro.envs.tabular.grid import OPEN_ARENA
 from neuro_repro.spec.load import load_experiment
 
 PREDICTIVE = {"kind": "dqn", "losses": {"positive": {"weight": 0.01}, "negative": {"weight": 0.1}}}

@@ -10,8 +10,16 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parent
-# Whatever can change a trained weight. Spec models count because they work out the layers' sizes.
-TRAINING_CODE = ("agents", "envs", "kernels", "spec", "bits.py", "streams.py")
+# Whatever can change a trained weight. These spec models count because they hold defaults and work out sizes.
+_MODELS = ("a2c", "base", "dqn", "grid", "gym", "layers", "losses", "phase", "plugin", "towers", "tracks")
+TRAINING_CODE = (
+    "agents",
+    "envs",
+    "kernels",
+    *(f"spec/{name}.py" for name in _MODELS),
+    "bits.py",
+    "streams.py",
+)
 COMPILED_CODE = ("kernels", "envs/towers", "agents/dqn/experience.py", "agents/a2c/rollout.py")
 TRAINING_LIBRARIES = ("torch", "numpy", "numba", "llvmlite")
 
@@ -38,6 +46,10 @@ _ON_X86 = {
 
 def is_x86() -> bool:
     return platform.machine().lower() in ("x86_64", "amd64")
+
+
+def are_bits_promised() -> bool:
+    return is_x86() and platform.system() == "Linux"
 
 
 def worker_environment() -> dict[str, str]:

@@ -1,7 +1,9 @@
 """Writing files so that a crash never leaves half of one, and the format of stored arrays."""
 
+import hashlib
 import json
-import os
+import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,19 +14,40 @@ import numpy.typing as npt
 from safetensors import safe_open
 from safetensors.numpy import save
 
-Arrays = dict[str, npt.NDArray[Any]]
+Array = npt.NDArray[Any]
+Arrays = dict[str, Array]
+DRAFT = ".neuro-repro-draft-"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write, which takes the place of `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.draft{path.suffix}")
+    draft = path.with_name(f"{DRAFT}{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno and DRAFT in str(error.filename or DRAFT):  # A full disk names no file.
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+def copy_file(source: Path, target: Path) -> None:
+    with replacing(target) as draft:
+        shutil.copyfile(source, draft)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_arrays(path: Path, arrays: Arrays, about: dict[str, Any]) -> None:

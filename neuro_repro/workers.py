@@ -4,19 +4,24 @@ import os
 import signal
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Protocol
 
 import loky
 from loky.backend import get_context
 
 from neuro_repro.bits import worker_environment
+from neuro_repro.errors import InputError
+
+IDLE_SECONDS = 300
+# loky would take the libraries that a worker loads for a leak, and start it again.
+NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 _reports: Any = None
+_warm: dict[int, "Workers"] = {}
 
 
 def report(message: Any) -> None:
@@ -42,16 +47,27 @@ def _call(target: str, *args: Any) -> Any:
     return resolve_name(target)(*args)
 
 
+class Pool(Protocol):
+    """These workers, or a cluster's."""
+
+    jobs: int
+
+    def map(
+        self, target: str, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = ...
+    ) -> list[Any]: ...
+
+
 class Workers:
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, idle_seconds: float | None = None) -> None:
         self.jobs = jobs
         self._reports = get_context().SimpleQueue()
         # A worker that starts workers of its own takes as many as the command was given.
         self._executor = loky.ProcessPoolExecutor(
             jobs,
+            timeout=idle_seconds,
             initializer=_begin,
             initargs=(self._reports, os.getpid()),
-            env=worker_environment() | {"LOKY_MAX_CPU_COUNT": str(jobs)},
+            env=worker_environment() | {"LOKY_MAX_CPU_COUNT": str(jobs)} | NO_RESTARTS,
         )
 
     def map(
@@ -79,9 +95,22 @@ class Workers:
 def workers(jobs: int | None = None) -> Iterator[Workers]:
     pool = Workers(jobs or loky.cpu_count())
     try:
-        with warnings.catch_warnings():
-            # loky replaces a worker whose memory has grown, as it does when torch loads.
-            warnings.filterwarnings("ignore", "A worker (stopped|was restarted)")
-            yield pool
+        yield pool
     finally:
+        pool.close()
+
+
+@contextmanager
+def warm_workers(jobs: int | None = None) -> Iterator[Workers]:
+    """For a notebook: they stay for a while, so that the next call need not load the libraries again."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}; give 1 or more.")
+    jobs = jobs or loky.cpu_count()
+    pool = _warm.pop(jobs, None) or Workers(jobs, IDLE_SECONDS)
+    try:
+        yield pool
+    except BaseException:
+        pool.close()  # Some may still be working.
+        raise
+    if _warm.setdefault(jobs, pool) is not pool:  # Another thread was first.
         pool.close()

@@ -1,13 +1,12 @@
 """Small phases, and training them in this process."""
 
 import itertools
-from pkgutil import resolve_name
 
 import numpy as np
 from pytorch_lightning import Callback
 
 from neuro_repro.spec.phase import Phase
-from neuro_repro.training.fit import AGENTS
+from neuro_repro.training.fit import agent_class
 from neuro_repro.training.trainer import make_trainer, process_group
 
 ROOM = "######\n#....#\n#....#\n#..G.#\n#....#\n######"
@@ -37,7 +36,7 @@ class Notebook:
 
 
 def begin(history, seeds=(0,), before=None):
-    module = resolve_name(AGENTS[history[-1].agent.kind])
+    module = agent_class(history[-1])
     states = {seed: module.start(history, seed, before and before.outcomes[seed].state) for seed in seeds}
     return module(history, states, Notebook())
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuro_repro  # noqa: F401
-from neuro_repro.envs.grid import OPEN_ARENA, grid_task
+from neuro_repro.envs.tabular.grid import OPEN_ARENA, grid_task
 from neuro_repro.spec.grid import Grid
 
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import torch
 from torch import nn
 
+from neuro_repro.files import Arrays
 from neuro_repro.spec.layers import Layer
 
 
@@ -33,9 +35,13 @@ class Conv(nn.Conv2d):
 
 
 def sequential(layers: Sequence[Layer]) -> nn.Sequential:
-    """Without values yet, so no global generator is drawn from: load weights with `assign=True`."""
+    """Without values yet, so no global generator is drawn from: see `load_weights`."""
     kinds = {"linear": Linear, "conv": Conv, "pool": lambda layer: nn.MaxPool2d(layer.window)}
     return nn.Sequential(OrderedDict((layer.name, kinds[layer.kind](layer)) for layer in layers))
+
+
+def load_weights(module: nn.Module, weights: Arrays) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, assign=True)
 
 
 def initial_weights(

@@ -79,7 +79,7 @@ class BatchEncoder:
             _Pass(counts, starts, np.empty((runs, indices), np.int32), aligned(runs, numbers), slots),
         )
         self._gradients = aligned(numbers), aligned(1, layout.size)
-        self._size, self.most_images = layout.layers[-1].outputs, most_images
+        self._size = layout.layers[-1].outputs
 
     def encode(self, images: Array, first_run: int = 0) -> Array:
         """From image numbers [parts, runs, n] to their outputs [parts, runs, n, size]."""

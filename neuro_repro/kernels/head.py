@@ -14,7 +14,8 @@ NO_CODES = np.empty((0, 0), np.int64)
 
 
 class Head:
-    def __init__(self, layout: Layout, weights: Array, learns: bool) -> None:
+    def __init__(self, layout: Layout, weights: Array, learns: bool, codes: int = 0) -> None:
+        self._inputs, self._codes = layout.layers[0].inputs, codes
         self.weights = torch.from_numpy(weights).requires_grad_(learns)
         # Where each layer's input starts in a row of activations, counted in columns.
         starts = np.cumsum([0, layout.table[0, INPUTS], *layout.table[:, OUTPUTS]])
@@ -22,12 +23,24 @@ class Head:
         self._outputs = layout.layers[-1].outputs
 
     def __call__(self, x: torch.Tensor, codes: torch.Tensor | None = None) -> torch.Tensor:
-        """From x [runs, batch, inputs] and integer codes [runs, batch] to [runs, batch, outputs]."""
-        return _Apply.apply(self.weights, x, self, NO_CODES if codes is None else codes.numpy())
+        """From x [runs, batch, inputs] and integer codes [runs, batch] to [runs, batch, outputs].
 
-    def evaluate(self, x: Array) -> Array:
+        Plug-ins call this, and the kernels check no bounds.
+        """
+        inputs = self._inputs - (0 if codes is None else self._codes)
+        if x.ndim != 3 or len(x) != len(self.weights) or x.shape[2] != inputs or x.dtype != torch.float32:
+            raise ValueError(
+                f"the network takes float32 [runs, batch, {inputs}], not {x.dtype} {list(x.shape)}"
+            )
+        numbers = NO_CODES if codes is None else codes.numpy()
+        if codes is not None and (codes.shape != x.shape[:2] or numbers.view(np.uint64).max() >= self._codes):
+            raise ValueError(f"actions must be int64 [runs, batch], from 0 to {self._codes - 1}")
+        return _Apply.apply(self.weights, x, self, numbers)
+
+    def evaluate(self, x: Array, first_run: int = 0) -> Array:
         """The same for an array, without gradient."""
-        return _forward(*self._shared, x, NO_CODES, self._outputs)
+        weights, *layout = self._shared
+        return _forward(weights[first_run:], *layout, x, NO_CODES, self._outputs)
 
 
 class _Apply(torch.autograd.Function):

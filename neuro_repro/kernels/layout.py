@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -35,24 +37,27 @@ class Layout:
             offset += weight_rows * padded(layer.outputs)
         return cls(layers, np.array(rows, np.int64), offset)
 
-    def _views(self, flat: Array) -> dict[str, Array]:
-        """Each parameter inside `flat`; a weight as [outputs, inputs, taps]."""
-        views = {}
-        for layer, row in zip(self.layers, self.table, strict=True):
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: shape for layer in self.layers for name, shape in layer.parameter_shapes.items()}
+
+    def views(self, flat: Any) -> dict[str, Any]:
+        """Each parameter inside an array or tensor [..., size]; a weight as [..., outputs, inputs, taps]."""
+        views, lead = {}, flat.shape[:-1]
+        for layer, row in zip(self.layers, self.table.tolist(), strict=True):
             if row[KIND] != POOL:
-                block = flat[row[OFFSET] :][: row[WEIGHT_ROWS] * row[OUTPUTS]].reshape(-1, row[OUTPUTS])
-                weight = block[:-1].reshape(layer.taps, -1, row[OUTPUTS])
-                views[f"{layer.name}.weight"] = weight[:, : layer.inputs, : layer.outputs].T
-                views[f"{layer.name}.bias"] = block[-1, : layer.outputs]
+                bias = row[OFFSET] + (row[WEIGHT_ROWS] - 1) * row[OUTPUTS]
+                weight = flat[..., row[OFFSET] : bias].reshape(*lead, layer.taps, -1, row[OUTPUTS])
+                views[f"{layer.name}.weight"] = weight[..., : layer.inputs, : layer.outputs].swapaxes(-1, -3)
+                views[f"{layer.name}.bias"] = flat[..., bias : bias + layer.outputs]
         return views
 
     def pack(self, parameters: Mapping[str, Array]) -> Array:
         """The padding is zero and gets zero gradients, so it stays zero."""
         flat = np.zeros(self.size, np.float32)
-        for name, view in self._views(flat).items():
+        for name, view in self.views(flat).items():
             view[...] = parameters[name].reshape(view.shape)
         return flat
 
     def unpack(self, flat: Array) -> dict[str, Array]:
-        shapes = {name: shape for layer in self.layers for name, shape in layer.parameter_shapes.items()}
-        return {name: view.copy().reshape(shapes[name]) for name, view in self._views(flat).items()}
+        return {name: view.copy().reshape(self.shapes[name]) for name, view in self.views(flat).items()}

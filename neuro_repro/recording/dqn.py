@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from neuro_repro.agents.dqn.dense import DenseDqn
-from neuro_repro.envs.tabular import TabularEnv, Task
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.tabular.kinds import make_task
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.swap import record_swap
 from neuro_repro.spec.dqn_analyses import LayerAnalysis, PreferenceSwap, Splitting
@@ -25,9 +25,15 @@ def record(checkpoint: Checkpoint, analyses: Sequence[LayerAnalysis]) -> Iterato
             yield name, record_swap(copy.deepcopy(network), task, checkpoint, analysis)
         elif isinstance(analysis, Splitting):
             yield name, _record_walk(network, task, analysis)
-        else:  # The states form no sequence, so each is a trial of its own.
-            activity = network.activity(analysis.layer, task.images)
-            yield name, Recording(activity, np.arange(len(activity)), task.variables)
+        else:
+            yield name, record_states(checkpoint, analysis.layer)
+
+
+def record_states(checkpoint: Checkpoint, layer: str) -> Recording:
+    """The states form no sequence, so each is a trial of its own."""
+    task = make_task(checkpoint.phase.env, checkpoint.seed)
+    activity = DenseDqn(checkpoint.phase, checkpoint.weights).activity(layer, task.images)
+    return Recording(activity, np.arange(len(activity)), task.variables)
 
 
 def _policy(network: DenseDqn, task: Task) -> Any:
@@ -45,17 +51,26 @@ def _record_walk(network: DenseDqn, task: Task, analysis: Splitting) -> Recordin
     )
 
 
-def evaluate(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
+def evaluate_on_table(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
     """An episode is a success if it scores more than a half."""
     task = make_task(checkpoint.phase.env, checkpoint.seed)
-    env, policy, rows = TabularEnv(task), _policy(DenseDqn(checkpoint.phase, checkpoint.weights), task), []
-    for episode in episodes:
-        env.np_random = stream(seed, f"test/trials/{episode}")
-        env.reset()
-        total, points, steps, terminated, truncated = 0.0, 0.0, 0, False, False
-        while not (terminated or truncated):
-            points += task.points[env.state, policy[env.state]]
-            _, reward, terminated, truncated, _ = env.step(policy[env.state])
-            total, steps = total + reward, steps + 1
-        rows.append({"episode": episode, "reward": total, "success": int(points > 0.5), "steps": steps})
-    return rows
+    policy = _policy(DenseDqn(checkpoint.phase, checkpoint.weights), task)
+    # A greedy episode is decided by its start, so each start is played once, all side by side.
+    states, going = task.starts.copy(), np.arange(len(task.starts))
+    rewards, points, steps = np.zeros(len(states)), np.zeros(len(states)), np.zeros(len(states), int)
+    while len(going) and steps[going[0]] < task.time_limit:
+        move = states[going], policy[states[going]]
+        rewards[going] += task.rewards[move]
+        points[going] += task.points[move]
+        steps[going] += 1
+        states[going], going = task.successors[move], going[~task.ends[move]]
+    starts = [stream(seed, f"test/trials/{episode}").choice(len(states)) for episode in episodes]
+    return [
+        {
+            "episode": episode,
+            "reward": float(rewards[i]),
+            "success": int(points[i] > 0.5),
+            "steps": int(steps[i]),
+        }
+        for episode, i in zip(episodes, starts, strict=True)
+    ]

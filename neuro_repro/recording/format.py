@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import numpy.typing as npt
@@ -11,6 +12,8 @@ from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays, replacing
 
 RECORDING_FORMAT = 1
+# No variable may have these names. The last two are keywords of numpy.savez.
+OWN_NAMES = ("format", "activity", "trial", "file", "allow_pickle")
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,17 @@ class Recording:
 
     @classmethod
     def load(cls, path: Path) -> "Recording":
-        with np.load(path) as file:
-            arrays = dict(file)
-        if (version := arrays.pop("format")) > RECORDING_FORMAT:
-            raise InputError(f"{path}: written in format {version}, by a newer version; upgrade neuro-repro.")
-        return cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
+        try:
+            with path.open("rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
+                arrays = dict(file)
+            if (version := int(arrays.pop("format"))) > RECORDING_FORMAT:
+                raise InputError(
+                    f"{path}: written in format {version}, by a newer version; upgrade neuro-repro."
+                )
+            recording = cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
+            (_,) = {recording.activity.shape[:-1], recording.trial.shape, *(a.shape for a in arrays.values())}
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. Record it first.") from None
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path}: not a whole neuro-repro recording. Record it again.") from None
+        return recording

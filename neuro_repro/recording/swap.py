@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
 from neuro_repro.agents.dqn.dense import DenseDqn
-from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
-from neuro_repro.envs.tabular import Task
+from neuro_repro.agents.dqn.update import total_loss
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.dqn_analyses import PreferenceSwap
@@ -98,27 +98,8 @@ def _expose(network: DenseDqn, task: Task, links: Any, checkpoint: Checkpoint, u
     adam = torch.optim.Adam(network.parameters(), EXPOSURE_RATE, fused=True)
     for _ in range(updates):
         state, action, after = torch.from_numpy(links[random.permutation(agent.batch_size) % len(links)]).T
-        latent, next_latent = network.encoder(images[state]), network.encoder(images[after])
-        with torch.no_grad():
-            next_value = (
-                agent.discount
-                * target(images[after]).gather(1, network.values(next_latent).argmax(1, True))[:, 0]
-            )
         next_action = torch.from_numpy(random.integers(network.actions, size=len(state)))
-        columns = (
-            latent,
-            next_latent,
-            action,
-            next_action,
-            torch.zeros(len(state)),
-            torch.ones(len(state)),
-            next_value,
-        )
-        batch = Batch(*columns, for_prediction=Transitions(*columns))
+        moves = images[state], images[after], action, next_action, torch.zeros(len(state))
         adam.zero_grad()
-        terms = [
-            loss.weight * LOSSES[name](batch, network, loss).mean()
-            for name, loss in agent.losses.active.items()
-        ]
-        torch.stack(terms).sum().backward()
+        total_loss(network, target, agent, *moves).backward()
         adam.step()

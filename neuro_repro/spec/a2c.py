@@ -3,9 +3,11 @@
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.spec.base import Count, Mistake, Settings, Share
 from neuro_repro.spec.layers import Conv, Layer, Linear, Width, size_encoder, size_head
+from neuro_repro.spec.losses import OwnLoss
 
 Factor = Annotated[float, Field(gt=0, le=1000)]
 Span = Annotated[float, Field(ge=1, le=1e6)]
@@ -43,7 +45,8 @@ class A2c(Settings):
     """Mochizuki-Freeman et al.'s agent. The defaults are theirs wherever the paper gives one."""
 
     unit: ClassVar[str] = "steps"
-    tasks: ClassVar[tuple[str, ...]] = ("towers",)
+    tasks: ClassVar[tuple[str, ...]] = ("towers", "gymnasium")
+    main_layer: ClassVar[str] = "core"
     memories: ClassVar[tuple[str, ...]] = ("optimiser",)
 
     kind: Literal["a2c"] = "a2c"
@@ -89,6 +92,7 @@ class A2c(Settings):
     """The factor on the reward for an uncertain policy."""
     balance_weight: float = Field(0.0, ge=0)
     """The factor on the squared mean of P(right) - P(left) in the arms. It discourages a favourite side."""
+    losses: SkipJsonSchema[dict[str, OwnLoss]] = Field(default_factory=dict)
     initial: Initial = Initial()
     """How the weights start."""
     standardise: Share = 0.0
@@ -112,13 +116,23 @@ class A2c(Settings):
         """Steps in an update."""
         return self.environments * self.rollout
 
+    @property
+    def aliases(self) -> dict[str, str]:
+        linears = sum(layer.kind == "linear" for layer in self.encoder)
+        return {"encoder": f"encoder.linear{linears}", "core": "core.gru"}
+
+    @property
+    def active_losses(self) -> dict[str, OwnLoss]:
+        """Those from a plug-in."""
+        return {name: loss for name, loss in self.losses.items() if loss.weight}
+
     def checkpoints(self, steps: int, every: int | None) -> list[int]:
         """Numbered by the steps taken, which are rounded up to whole updates."""
         last = -(-steps // self.stride) * self.stride
         spacing = -(-(every or last) // self.stride) * self.stride
         return [*range(spacing, last, spacing), last]
 
-    def networks(self, image: tuple[int, int], actions: int) -> dict[str, list[Layer]]:
+    def networks(self, image: tuple[int, int, int], actions: int) -> dict[str, list[Layer]]:
         encoder = size_encoder(self.encoder, image)
         return {
             "encoder": encoder,

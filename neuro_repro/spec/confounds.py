@@ -6,7 +6,6 @@ from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.document import Mapping, Place
-from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.edits import value_at
 from neuro_repro.spec.experiment import Variant, value_label
 
@@ -56,5 +55,4 @@ def check_controls_gain_no_loss(
 
 
 def _has_loss(variant: Variant, phase: int, name: str) -> bool:
-    agent = variant.phases[phase].agent
-    return isinstance(agent, Dqn) and name in agent.losses.active
+    return name in variant.phases[phase].agent.active_losses

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from math import prod
 
+import numpy as np
+
 from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Mistake
 from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.towers import Towers
 
@@ -28,12 +31,14 @@ class Cost:
 
 def cost(phase: Phase) -> Cost:
     parameters = sum(map(prod, phase.parameter_shapes.values()))
+    if isinstance(phase.env, Gym):
+        return _gym_cost(phase, phase.env, parameters)
     return {"dqn": _dqn_cost, "a2c": _a2c_cost}[phase.agent.kind](phase, parameters)
 
 
 def _dqn_cost(phase: Phase, parameters: int) -> Cost:
     agent, env = phase.agent_as(Dqn), phase.env
-    assert not isinstance(env, Towers)
+    assert not isinstance(env, Towers | Gym)
     # A bound on the activations and indices of the distinct patches, where images differ in one pixel.
     images, field, jump, numbers = 4 * agent.batch_size if env.kind == "t_maze" else env.states, 1, 1, 0
     for layer in phase.networks["encoder"]:
@@ -50,17 +55,44 @@ def _dqn_cost(phase: Phase, parameters: int) -> Cost:
         "batch_size": 4 * 40 * agent.batch_size * widest,
         "episodes": 3 * 40 * phase.length,
     }
+    # A table is encoded at every update unless it is frozen; the T-maze's batch always is.
     encoder = 0 if "encoder" in phase.freeze else 1.6e-9 * parameters + 3e-10 * numbers
+    if env.kind == "t_maze":
+        encoder = 2e-10 * parameters * agent.batch_size
     terms = 1 + len(agent.losses.active)
     # Beyond 48 the runs crowd each other out of the CPU's cache.
     return Cost(memory, 1.8e-4 * terms, encoder + 1.2e-7 * agent.batch_size * terms, useful_batch=48)
 
 
+def _encoder_work(phase: Phase) -> tuple[int, int]:
+    """The activations and the multiplications for one image."""
+    encoder = phase.networks["encoder"]
+    return sum(prod(layer.positions) * layer.outputs for layer in encoder), sum(
+        prod(layer.positions) * layer.taps * layer.inputs * layer.outputs for layer in encoder
+    )
+
+
+def _gym_cost(phase: Phase, env: Gym, parameters: int) -> Cost:
+    """The environment's own time is unknown, and guessed."""
+    agent, (maps, dense) = phase.agent, _encoder_work(phase)
+    frame = prod(env.found.shape) * np.dtype(env.found.dtype).itemsize
+    activations = 4 * (prod(env.found.shape) + 2 * maps)
+    memory = {"encoder": 4 * 12 * parameters}
+    if isinstance(agent, Dqn):
+        memory |= {
+            "replay_size": 3 * (frame + 24) * agent.replay_size,
+            "batch_size": 2 * agent.batch_size * activations,
+            "episodes": 3 * 40 * phase.length,
+        }
+        return Cost(memory, 0, 4e-3 + 1e-10 * dense * agent.batch_size, useful_batch=1)
+    memory["rollout"] = agent.stride * (2 * frame + activations + 4 * 24 * agent.core_size)
+    memory["steps"] = 3 * 120 * phase.length // agent.stride
+    return Cost(memory, 0, 2e-4 + 2e-10 * dense + 1e-3 / agent.environments, useful_batch=1)
+
+
 def _a2c_cost(phase: Phase, parameters: int) -> Cost:
     agent = phase.agent_as(A2c)
-    encoder = phase.networks["encoder"]
-    maps = sum(prod(layer.positions) * layer.outputs for layer in encoder)
-    dense = sum(prod(layer.positions) * layer.taps * layer.inputs * layer.outputs for layer in encoder)
+    maps, dense = _encoder_work(phase)
     # About one patch in fifty is distinct; the buffers allow for twice that, and their gradients.
     per_step = 4 * (maps // 12 + 24 * agent.core_size + 6 * sum(agent.head_layers)) + 2000
     memory = {

@@ -4,14 +4,11 @@ from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.spec.base import Count, Settings, Share
 from neuro_repro.spec.layers import Conv, EncoderLayer, Layer, Linear, Pool, Width, size_encoder, size_head
-
-
-class Loss(Settings):
-    weight: float = Field(ge=0)
-    """The factor on this loss in the total. 0 turns it off."""
+from neuro_repro.spec.losses import Loss, OwnLoss
 
 
 class ValueLoss(Loss):
@@ -41,17 +38,22 @@ class Losses(Settings):
     """Trains the prediction network and the encoder."""
     negative: NegativeLoss | None = None
     """Trains the encoder."""
+    own: SkipJsonSchema[dict[str, OwnLoss]] = Field(default_factory=dict)
 
     @property
     def active(self) -> dict[str, Loss]:
-        return {name: loss for name, loss in self if loss and loss.weight}
+        return {
+            name: loss for name, loss in [*self, *self.own.items()] if isinstance(loss, Loss) and loss.weight
+        }
 
 
 class Dqn(Settings):
     """Fang & Stachenfeld's agent. Sizes and rates default to theirs, endings to the textbook's."""
 
     unit: ClassVar[str] = "episodes"
-    tasks: ClassVar[tuple[str, ...]] = ("grid", "ring", "t_maze", "corridor")
+    tasks: ClassVar[tuple[str, ...]] = ("grid", "ring", "t_maze", "corridor", "gymnasium")
+    main_layer: ClassVar[str] = "latent"
+    aliases: ClassVar[dict[str, str]] = {"latent": "encoder.output", "prediction": "prediction.output"}
     memories: ClassVar[tuple[str, ...]] = ("optimiser", "replay")
     ranks: ClassVar[int] = 1
 
@@ -102,14 +104,23 @@ class Dqn(Settings):
             raise ValueError("every loss is off; give one a weight above 0")
         return self
 
+    @property
+    def active_losses(self) -> dict[str, Loss]:
+        return self.losses.active
+
     def checkpoints(self, episodes: int, every: int | None) -> list[int]:
         """Numbered by the episode that has just ended."""
         return [*(range(0, episodes - 1, every) if every else ()), episodes - 1]
 
-    def networks(self, image: tuple[int, int], actions: int) -> dict[str, list[Layer]]:
+    def networks(self, image: tuple[int, int, int], actions: int) -> dict[str, list[Layer]]:
         *hidden, last = size_encoder([*self.encoder, Linear(units=self.latent_size)], image)
         return {
             "encoder": [*hidden, replace(last, name="output", relu=False)],
             "value": size_head(self.latent_size, self.value_layers, actions),
             "prediction": size_head(self.latent_size + actions, self.prediction_layers, self.latent_size),
+            **{
+                f"{name}_head": size_head(self.latent_size + actions, loss.head[:-1], loss.head[-1])
+                for name, loss in self.losses.own.items()
+                if loss.head
+            },
         }

@@ -20,9 +20,10 @@ from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.dqn import Losses
 from neuro_repro.spec.edits import merged, position, value_at, with_value
 from neuro_repro.spec.experiment import Variant, value_label
-from neuro_repro.spec.explain import located, suggest, validated
+from neuro_repro.spec.explain import located, suggest
 from neuro_repro.spec.models import MAX_RUNS, Spec
 from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.resolve import Resolver
 
 MAX_VARIANTS = 1000
 SETUP = ("agent", "env")
@@ -30,7 +31,7 @@ SETUP = ("agent", "env")
 Assignment = tuple[list[str], Any, Place]
 
 
-def expand(spec: Spec, document: Mapping) -> tuple[Variant, ...]:
+def expand(spec: Spec, document: Mapping, resolver: Resolver) -> tuple[Variant, ...]:
     conditions = dict(zip(spec.conditions, (document.get("conditions") or {}).values(), strict=True))
     conditions = conditions or {"default": None}
     count = len(conditions) * prod(map(len, spec.sweep.values()))
@@ -44,7 +45,7 @@ def expand(spec: Spec, document: Mapping) -> tuple[Variant, ...]:
     for name, condition in conditions.items():
         for point in product(*_sweep_axes(spec, document)):
             labels = {key: value_label(first[1]) for key, (first, *_) in zip(spec.swept, point, strict=True)}
-            phases = _phases(document, condition or Mapping(), tuple(chain(*point)))
+            phases = _phases(document, condition or Mapping(), tuple(chain(*point)), resolver)
             columns = {".".join(steps): value_label(value) for steps, value, _ in chain(*point)}
             variants.append(Variant(name, labels, columns, phases))
     for key, written in zip(spec.swept, spec.sweep, strict=True):
@@ -89,7 +90,9 @@ def _overlaid(base: Mapping, changes: Mapping) -> Mapping:
     return merged(base, Mapping().take(changes, *(k for k in changes if k not in SETUP or changes[k])))
 
 
-def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]) -> tuple[Phase, ...]:
+def _phases(
+    document: Mapping, condition: Mapping, point: tuple[Assignment, ...], resolver: Resolver
+) -> tuple[Phase, ...]:
     entries, own = document["phases"], condition.get("phases") or Mapping()
     names = [entry["name"] for entry in entries]
     for name in own:
@@ -109,8 +112,15 @@ def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]
                 (position(entries, steps[1], place), steps[2:]) if steps[0] == "phases" else (0, steps)
             )
             if target == index:
-                settings = _swept(settings, path, value, place, len(document.get("conditions") or ()) > 1)
-        phase = validated(Phase, settings, entries.places[index])
+                settings = _swept(
+                    settings,
+                    path,
+                    value,
+                    place,
+                    len(document.get("conditions") or ()) > 1,
+                    resolver.loss_names,
+                )
+        phase = resolver.phase(settings, entries.places[index])
         try:
             if phases:
                 phase.check_follows(phases[-1])
@@ -121,15 +131,13 @@ def _phases(document: Mapping, condition: Mapping, point: tuple[Assignment, ...]
     return tuple(phases)
 
 
-def _swept(settings: Mapping, path: list[str], value: Any, place: Place, has_controls: bool) -> Mapping:
+def _swept(
+    settings: Mapping, path: list[str], value: Any, place: Place, has_controls: bool, loss_names: list[str]
+) -> Mapping:
     """Sweeping a loss, or its options, must not give that loss to a control that lacks it."""
-    if (
-        path[:2] == ["agent", "losses"]
-        and len(path) > (2 if has_controls else 3)
-        and path[2] in Losses.model_fields
-    ):
+    if path[:2] == ["agent", "losses"] and len(path) > (2 if has_controls else 3) and path[2] in loss_names:
         losses = value_at(settings, path[:2])
-        loss = (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2]))
+        loss = (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2], None))
         if not loss or (has_controls and value_label(value_at(loss, ["weight"])) == "0"):
             return settings
     return with_value(settings, path, merged(value_at(settings, path), value), place)

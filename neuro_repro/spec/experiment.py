@@ -11,6 +11,7 @@ from typing import Any
 from neuro_repro.spec.analyses import LearningCurve, Transfer
 from neuro_repro.spec.models import SPEC_FORMAT, AnyAnalysis, Spec
 from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.plugin import Plugin
 
 
 def slug(text: str) -> str:
@@ -59,6 +60,7 @@ class Experiment:
     spec: Spec
     scale: str
     variants: tuple[Variant, ...]
+    plugin: Plugin | None
 
     @property
     def seeds(self) -> range:

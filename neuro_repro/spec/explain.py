@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.base import Mistake
@@ -48,6 +49,17 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     return f"{guess}Choose from: {', '.join(choices) or '(none)'}"
 
 
+def keys_of(model: type[BaseModel]) -> list[str]:
+    """Those that a user writes."""
+    fields = model.model_fields.items()
+    return [key for key, field in fields if not any(type(mark) is SkipJsonSchema for mark in field.metadata)]
+
+
+def kinds_in(*annotations: Any) -> list[str]:
+    kinds = [model.model_fields["kind"].default for part in annotations for model in _models_in(part)]
+    return [kind for kind in kinds if kind != "own"]
+
+
 def _explain(problem: Any, model: type[BaseModel], document: Mapping, place: Place) -> str:
     path, kind, value, context = problem["loc"], problem["type"], problem["input"], problem.get("ctx", {})
     found = (
@@ -57,12 +69,12 @@ def _explain(problem: Any, model: type[BaseModel], document: Mapping, place: Pla
     if kind == "union_tag_not_found" and not isinstance(value, dict):
         kind = "dict_type"
     if kind == "extra_forbidden":
-        text = f"unknown key. {suggest(path[-1], _model_at(model, path[:-1]).model_fields)}"
+        text = f"unknown key. {suggest(path[-1], keys_of(_model_at(model, path[:-1])))}"
     elif kind == "missing":
         field = _model_at(model, path[:-1]).model_fields[path[-1]]
-        path, text = path[:-1], f"`{path[-1]}` is missing; add it. {field.description}"
+        path, text = path[:-1], f"`{path[-1]}` is missing; add it. {field.description or ''}".rstrip()
     elif kind in ("union_tag_not_found", "union_tag_invalid"):
-        kinds = [option.model_fields["kind"].default for option in _models_at(model, path)]
+        kinds = kinds_in(*_models_at(model, path))
         if "tag" in context:
             path, text = (*path, "kind"), f"unknown kind {context['tag']!r}. {suggest(context['tag'], kinds)}"
         else:

@@ -79,10 +79,10 @@ class Layer:
         return {f"{self.name}.weight": (self.outputs, *fan_in), f"{self.name}.bias": (self.outputs,)}
 
 
-def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int]) -> list[Layer]:
-    """Layers are named by kind and count: conv1, conv2, pool1, linear1."""
+def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int, int]) -> list[Layer]:
+    """`image` is channels, rows and columns. Layers are named by kind and count: conv1, conv2, pool1."""
     sized: list[Layer] = []
-    channels, positions = 1, image
+    channels, positions = image[0], image[1:]
     if layers and isinstance(layers[0], Pool):
         raise ValueError("an encoder cannot begin with a pool layer; put a conv layer first")
     for layer in layers:
@@ -93,7 +93,7 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int]) -> list
             raise ValueError(f"{name} follows a linear layer; put conv and pool layers first")
         elif layer.kernel > min(positions):
             raise ValueError(
-                f"an image of {image[0]}x{image[1]} is too small for the encoder: {name} has a kernel of "
+                f"an image of {image[1]}x{image[2]} is too small for the encoder: {name} has a kernel of "
                 f"{layer.kernel} and gets {positions[0]}x{positions[1]}; "
                 "enlarge the image or shorten `encoder`"
             )

@@ -9,27 +9,39 @@ from neuro_repro.spec.document import Mapping, Place, read_document
 from neuro_repro.spec.edits import with_assignment, with_value
 from neuro_repro.spec.expand import expand
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.spec.explain import located, suggest, validated
+from neuro_repro.spec.explain import located, suggest
 from neuro_repro.spec.models import Spec
 from neuro_repro.spec.references import check_distinct, check_references
+from neuro_repro.spec.resolve import Resolver
 
 SCALES = ("smoke", "standard", "paper")
 SMOKE_SEEDS = 2
-SMOKE_ANALYSES = {"trials": 10, "steps": 2000, "trees": 3, "landmarks": 60, "tsne_points": 100}
+SMOKE_ANALYSES = {
+    "trials": 10,
+    "episodes": 10,
+    "steps": 2000,
+    "trees": 3,
+    "landmarks": 60,
+    "tsne_points": 100,
+}
 SMOKE_LENGTHS = {"episodes": 4, "steps": 20_480}
 
 
 def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[str] = ()) -> Experiment:
     document, top = read_document(path), Place(str(path), 1)
-    own_scales = validated(Spec, _assigned(document, assignments, top), top).scales
+    assigned = _assigned(document, assignments, top)
+    resolver = Resolver(assigned, path.parent)
+    own_scales = resolver.spec(assigned, top).scales
     scales = list(dict.fromkeys([*SCALES, *own_scales]))
     if scale not in scales:
         raise InputError(f"{path}: there is no scale `{scale}`. {suggest(scale, scales)}.")
-    experiment = _build(_assigned(_scaled(document, scale, top), assignments, top), scale, top)
+    experiment = _build(
+        _assigned(_scaled(document, scale, resolver, top), assignments, top), scale, resolver, top
+    )
     if not assignments:  # A mistake in another scale should not wait for the day that it is used.
         for other in own_scales:
             if other != scale:
-                _build(_scaled(document, other, top), other, top)
+                _build(_scaled(document, other, resolver, top), other, resolver, top)
     return experiment
 
 
@@ -39,17 +51,19 @@ def _assigned(document: Mapping, assignments: Sequence[str], top: Place) -> Mapp
     return document
 
 
-def _scaled(document: Mapping, scale: str, top: Place) -> Mapping:
+def _scaled(document: Mapping, scale: str, resolver: Resolver, top: Place) -> Mapping:
     changes = (document.get("scales") or {}).get(scale) or Mapping()
     if scale == "smoke":
-        document = _shrunk(document, top)
+        document = _shrunk(document, resolver.spec(document, top), top)
+    if "plugin" in changes:
+        raise InputError(f"{changes.places['plugin']}: a scale cannot change the plug-in; remove this key.")
     for key, value in changes.items():
         document = with_value(document, key.split("."), value, changes.places[key])
     return document
 
 
-def _shrunk(document: Mapping, top: Place) -> Mapping:
-    spec, place = validated(Spec, document, top), Place(f"{top.source}, --scale smoke")
+def _shrunk(document: Mapping, spec: Spec, top: Place) -> Mapping:
+    place = Place(f"{top.source}, --scale smoke")
     changes: dict[str, object] = {"seeds": min(spec.seeds, SMOKE_SEEDS)}
     for index, phase in enumerate(spec.phases):
         for unit, most in SMOKE_LENGTHS.items():
@@ -63,19 +77,19 @@ def _shrunk(document: Mapping, top: Place) -> Mapping:
         if isinstance(getattr(analysis, "at", None), tuple):
             changes[f"analyses.{index}.at"] = "all"
         for key, most in SMOKE_ANALYSES.items():
-            if hasattr(analysis, key):
+            if getattr(analysis, key, None):
                 changes[f"analyses.{index}.{key}"] = min(getattr(analysis, key), most)
     for key, value in changes.items():
         document = with_value(document, key.split("."), value, place)
     return document
 
 
-def _build(document: Mapping, scale: str, top: Place) -> Experiment:
-    spec = validated(Spec, document, top)
+def _build(document: Mapping, scale: str, resolver: Resolver, top: Place) -> Experiment:
+    spec = resolver.spec(document, top)
     try:
         check_distinct([(phase.name, ("phases", i, "name")) for i, phase in enumerate(spec.phases)])
         check_distinct([(name, ("conditions", name)) for name in document.get("conditions") or ()])
-        experiment = Experiment(spec, scale, expand(spec, document))
+        experiment = Experiment(spec, scale, expand(spec, document, resolver), resolver.plugin)
         check_references(experiment)
     except Mistake as mistake:
         raise located(mistake, document, top) from None

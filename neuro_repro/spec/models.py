@@ -18,6 +18,7 @@ from neuro_repro.spec.dqn_analyses import (
     Similarity,
     Splitting,
 )
+from neuro_repro.spec.layer_analyses import Lesion, OwnAnalysis
 from neuro_repro.spec.phase import Schedule
 from neuro_repro.spec.towers_analyses import Behaviour, FloorPlan, Manifold, Tuning
 
@@ -45,7 +46,9 @@ AnyAnalysis = Annotated[
     | FloorPlan
     | Behaviour
     | Tuning
-    | Manifold,
+    | Manifold
+    | Lesion
+    | OwnAnalysis,
     Field(discriminator="kind"),
 ]
 
@@ -77,6 +80,9 @@ class Spec(Setup):
     """The experiment's name."""
     description: str = ""
     """A few words for the top of the report."""
+    plugin: str | None = None
+    """A Python file, relative to the spec, that adds losses, environments or analyses.
+    Loading the spec runs it."""
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 4
     """How many seeds each condition runs with. They count from 0."""
     conditions: Block[dict[Name, Block[Condition]]] = Field(default_factory=dict)

@@ -8,11 +8,11 @@ from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Count, Mistake, Name, Settings
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.grid import Grid
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.towers import Towers
 from neuro_repro.spec.tracks import Corridor, Ring, TMaze
 
-Network = Literal["encoder", "value", "prediction", "core", "actor", "critic"]
 Kind = TypeVar("Kind")
 
 
@@ -31,10 +31,11 @@ class Schedule(Settings):
     """How long a DQN trains. Episodes are numbered from 0."""
     steps: Annotated[Count, Field(le=10_000_000_000)] | None = None
     """How long an A2C trains, over all its environments. Rounded up to whole updates."""
-    freeze: tuple[Network, ...] = ()
-    """Networks that do not learn in this phase."""
-    reset: tuple[Literal[Network, "optimiser", "replay"], ...] = ()
-    """What starts afresh in this phase."""
+    freeze: tuple[str, ...] = ()
+    """Networks that do not learn in this phase: a DQN's `encoder`, `value` and `prediction`, or an A2C's
+    `encoder`, `core`, `actor` and `critic`."""
+    reset: tuple[str, ...] = ()
+    """What starts afresh in this phase: networks, `optimiser` or `replay`."""
     keep: tuple[Literal["replay"], ...] = ()
     """The replay is emptied when the environment changes, unless it is named here."""
     checkpoint_every: Count | None = None
@@ -44,7 +45,7 @@ class Schedule(Settings):
 class Phase(Schedule):
     agent: Annotated[Dqn | A2c, Field(discriminator="kind")]
     """The agent and how it learns."""
-    env: Annotated[Grid | Ring | TMaze | Corridor | Towers, Field(discriminator="kind")]
+    env: Annotated[Grid | Ring | TMaze | Corridor | Towers | Gym, Field(discriminator="kind")]
     """The task."""
 
     @model_validator(mode="after")
@@ -67,13 +68,27 @@ class Phase(Schedule):
             parts = [*self.networks, *agent.memories]
         except ValueError as error:
             own = "encoder" in agent.model_fields_set
-            raise Mistake(str(error), *(("agent", "encoder") if own else ("env", "map"))) from None
-        for key in ("freeze", "reset", "keep"):
+            raise Mistake(
+                str(error),
+                *(
+                    ("agent", "encoder")
+                    if own
+                    else ("env", "map")
+                    if isinstance(self.env, Grid)
+                    else ("env",)
+                ),
+            ) from None
+        for key, choices in {"freeze": list(self.networks), "reset": parts, "keep": parts}.items():
             for part in getattr(self, key):
-                if part not in parts:
+                if part not in choices:
                     raise Mistake(
-                        f"a {agent.kind} agent has no `{part}`. Choose from: {', '.join(parts)}", key
+                        f"a {agent.kind} agent has no `{part}` to {key}. Choose from: {', '.join(choices)}",
+                        key,
                     )
+        if isinstance(self.env, Gym):
+            for key in ("at_goal", "sampling", "balance_weight"):
+                if key in (fields := type(agent).model_fields) and getattr(agent, key) != fields[key].default:
+                    raise Mistake("this is for the papers' own tasks only; remove it", "agent", key)
         if agent.ranks > 1 and set(self.freeze) == set(self.networks):
             raise Mistake(
                 "ranks share learning, and every network is frozen; set `agent.ranks` to 1", "freeze"
@@ -89,7 +104,19 @@ class Phase(Schedule):
 
     @property
     def networks(self) -> dict[str, list[Layer]]:
-        return self.agent.networks(self.env.image_shape, self.env.actions)
+        return self.agent.networks(self.image, self.env.actions)
+
+    @property
+    def image(self) -> tuple[int, int, int]:
+        """Channels, rows and columns."""
+        return self.env.channels if isinstance(self.env, Gym) else 1, *self.env.image_shape
+
+    @property
+    def layers(self) -> dict[str, tuple[str, Layer]]:
+        """Each layer's full name and its sizes, by every name that it goes by."""
+        full = {f"{name}.{layer.name}": layer for name, network in self.networks.items() for layer in network}
+        names = self.agent.aliases | {name: name for name in full}
+        return {alias: (name, full[name]) for alias, name in names.items()}
 
     @property
     def parameter_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -110,6 +137,10 @@ class Phase(Schedule):
         """What decides the results. Defaults are left out, so that a new setting changes no stored file."""
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
+    def recorded_steps(self, asked: int | None) -> int | None:
+        """None stands for each state once, which suits the tasks that have few."""
+        return asked or (None if isinstance(self.env, Grid | Ring | Corridor) else 10_000)
+
     def agent_as(self, kind: type[Kind]) -> Kind:
         """For code that serves one kind of agent."""
         return _narrowed(self.agent, kind)
@@ -126,7 +157,7 @@ class Phase(Schedule):
         before, now = ("x".join(map(str, phase.env.image_shape)) for phase in (previous, self))
         resized = before != now
         for name, layers in self.networks.items():
-            if layers != previous.networks[name] and name not in self.reset:
+            if layers != previous.networks.get(name, layers) and name not in self.reset:
                 cause = f" (the image was {before} and is now {now})" if resized and name == "encoder" else ""
                 raise Mistake(
                     f"the {name} network of `{previous.name}` does not fit `{self.name}`{cause}. "
@@ -135,6 +166,8 @@ class Phase(Schedule):
                 )
         if not resized and isinstance(self.env, Grid) and isinstance(previous.env, Grid):
             self.env.check_follows(previous.env)
+        if isinstance(self.env, Gym) and isinstance(previous.env, Gym):
+            resized |= self.env.found != previous.env.found or self.env.divisor != previous.env.divisor
         if (resized or self.env.kind != previous.env.kind) and self.keeps_replay_of(previous):
             raise Mistake(
                 "a replay cannot be kept for another kind or size of task; remove it from `keep`", "keep"

@@ -10,11 +10,13 @@ from neuro_repro.spec.claims import Test
 from neuro_repro.spec.dqn_analyses import LayerAnalysis
 from neuro_repro.spec.experiment import Experiment, value_label
 from neuro_repro.spec.explain import Path, suggest
+from neuro_repro.spec.layer_analyses import AnyLayer, Lesion
 from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.phase import History, Phase
 
 TASK_FIGURE = "task"
-MAX_RECORDED_VALUES = 25_000_000
+MAX_RECORDED_VALUES = 100_000_000
+RANKED_IN = {"information": ("grid", "ring"), "evidence": ("towers",), "position": ("towers",)}
 
 
 def check_distinct(names: Sequence[tuple[str, Path]]) -> None:
@@ -63,9 +65,11 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
                 "kind",
             )
         if isinstance(analysis, LayerAnalysis):
-            layers = [f"{name}.{layer.name}" for name, network in phase.networks.items() for layer in network]
-            _require(analysis.layer, ["latent", "prediction", *layers], "layer", *path, "layer")
-            _check_recording_size(analysis, phase, path)
+            check_recording(phase, analysis.layer, getattr(analysis, "steps", None), *path)
+        if isinstance(analysis, AnyLayer):
+            check_recording(phase, analysis.layer_of(phase), analysis.steps, *path)
+        if isinstance(analysis, Lesion):
+            _check_lesion(analysis, phase, path)
         if not isinstance(analysis, RecordedAnalysis):
             continue
         chosen = analysis.chosen(phase.checkpoints)
@@ -83,12 +87,31 @@ def _check_analysis(analysis: AnyAnalysis, phases: History, path: Path) -> None:
             raise Mistake(message, *path, "at")
 
 
-def _check_recording_size(analysis: LayerAnalysis, phase: Phase, path: Path) -> None:
-    layer = next((x for x in phase.networks["encoder"] if analysis.layer == f"encoder.{x.name}"), None)
-    rows = getattr(analysis, "steps", None) or getattr(phase.env, "states", 0)
-    if layer and (values := rows * layer.outputs * prod(layer.positions)) > MAX_RECORDED_VALUES:
+def check_recording(phase: Phase, name: str, steps: int | None, *path: str | int) -> None:
+    _require(name, phase.layers, "layer", *path, "layer")
+    layer = phase.layers[name][1]
+    values = (
+        (phase.recorded_steps(steps) or getattr(phase.env, "states", 0))
+        * layer.outputs
+        * prod(layer.positions)
+    )
+    if values > MAX_RECORDED_VALUES:
         message = f"a recording would hold {values:,} values; the limit is {MAX_RECORDED_VALUES:,}."
-        raise Mistake(f"{message} Choose a later layer", *path, "layer")
+        raise Mistake(f"{message} Choose a later layer, or fewer steps", *path, "layer")
+
+
+def _check_lesion(lesion: Lesion, phase: Phase, path: Path) -> None:
+    name, layer = phase.layers[lesion.layer_of(phase)]
+    if layer.kind == "pool":
+        raise Mistake("a pool layer has no weights; silence the convolution below it", *path, "layer")
+    if not name.startswith(("encoder.", "value.", "core.", "actor.")):
+        raise Mistake(f"`{name}` plays no part in acting, so no lesion there changes a score", *path, "layer")
+    needed = max(lesion.units) + 1 if lesion.units else max(lesion.counts)
+    if needed > layer.outputs:
+        key = "units" if lesion.units else "counts"
+        raise Mistake(f"`{name}` has {layer.outputs} units, numbered from 0; lower this", *path, key)
+    if phase.env.kind not in (tasks := RANKED_IN.get(lesion.rank_by, (phase.env.kind,))):
+        raise Mistake(f"this ranking needs a task of kind {' or '.join(tasks)}", *path, "rank_by")
 
 
 def _check_test(test: Test, experiment: Experiment, path: Path) -> None:

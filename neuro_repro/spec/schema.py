@@ -21,6 +21,11 @@ def spec_schema() -> dict[str, Any]:
                 "anyOf": kinds,
             }
     definitions["Condition"]["type"] = ["object", "null"]
+    # These stand for a plug-in's classes, and are not written in a spec.
+    analyses = schema["properties"]["analyses"]["items"]
+    analyses["oneOf"].remove({"$ref": analyses["discriminator"]["mapping"].pop("own")})
+    for name in ("OwnAnalysis", "OwnLoss", "Part", "Plugin", "Interface"):
+        definitions.pop(name, None)
     # pydantic does not translate an upper bound that follows a validator.
     schema = json.loads(json.dumps(schema).replace('"le":', '"maximum":'))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

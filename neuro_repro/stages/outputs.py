@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from neuro_repro.errors import InputError
-from neuro_repro.files import replacing
+from neuro_repro.files import DRAFT, replacing, write_text
 from neuro_repro.spec.experiment import Variant, slug
 from neuro_repro.spec.phase import Phase
 
@@ -64,17 +64,31 @@ def claim(out: Path, stage: str, names: Iterable[str]) -> None:
     before = _written(out, stage)
     for name in before:
         (out / name).unlink(missing_ok=True)
+    for parent in {(out / name).parent for name in before}:
+        for draft in parent.glob(f"{DRAFT}*"):  # of a command that was killed
+            draft.unlink()
     for folder in sorted({parent for name in before for parent in Path(name).parents[:-1]}, reverse=True):
         with suppress(OSError):  # It holds other files.
             (out / folder).rmdir()
-    with replacing(out / LEDGERS / f"{stage}.json") as draft:
-        draft.write_text(json.dumps(names), encoding="utf-8")
+    write_text(out / LEDGERS / f"{stage}.json", json.dumps(names))
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+def write_files(out: Path, stage: str, files: Mapping[str, str]) -> None:
+    claim(out, stage, files)
+    for name, text in files.items():
+        write_text(out / name, text)
+
+
+@contextmanager
+def table_writer(path: Path, columns: Sequence[str]) -> Iterator["csv.DictWriter[str]"]:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
+        yield writer
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with table_writer(path, columns) as writer:
         writer.writerows(rows)
 
 

@@ -1,10 +1,10 @@
 """Stage 4: draws the tables and writes the report. It never sees the spec."""
 
 import json
-import shutil
 from pathlib import Path
 
-from neuro_repro.files import replacing
+from neuro_repro.errors import InputError
+from neuro_repro.files import copy_file
 from neuro_repro.stages.outputs import claim
 from neuro_repro.workers import Workers
 
@@ -16,11 +16,12 @@ def plotted_files(names: list[str]) -> list[str]:
 
 def plot_stage(out: Path, pool: Workers) -> None:
     contents, charts, figures = out / "tables/report.json", out / "tables/charts", out / "figures"
+    if not contents.exists():
+        raise InputError(f"{out}: holds no finished tables. Run --stage analyse first.")
     names = [name for section in json.loads(contents.read_bytes())["sections"] for name in section["figures"]]
     claim(out, "plot", plotted_files(names))
     for name in names:
         for suffix in ("csv", "json"):
-            with replacing(figures / f"{name}.{suffix}") as draft:
-                shutil.copyfile(charts / f"{name}.{suffix}", draft)
+            copy_file(charts / f"{name}.{suffix}", figures / f"{name}.{suffix}")
     pool.map("neuro_repro.figures.draw:draw", [(figures / f"{name}.json", figures) for name in names])
     pool.call("neuro_repro.figures.report:write_report", contents, figures, out / "report.html")

@@ -1,10 +1,15 @@
-"""Gathers the results of the papers' specs into the folder that is published."""
+"""Gathers the results of the papers' specs into the folders that are published."""
 
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
-from neuro_repro.files import replacing
+import loky
+
+from neuro_repro.files import copy_file, file_digest, write_text
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.stages.gallery import gallery
 from neuro_repro.stages.outputs import checkpoint_name, read_rows, write_rows
 from neuro_repro.stages.train import RUN, log_rows, write_settings
 from neuro_repro.training.store import Store
@@ -12,6 +17,7 @@ from neuro_repro.training.train import train
 from neuro_repro.workers import workers
 
 PUBLISHED, AGENTS = Path("paper_figures"), Path("checkpoints")
+RECORDINGS = "recordings.sha256"
 
 
 def publish(out: Path, target: Path) -> None:
@@ -19,27 +25,42 @@ def publish(out: Path, target: Path) -> None:
     left_out = shutil.ignore_patterns("charts", "report.json")
     shutil.copytree(out / "tables", target, ignore=left_out, dirs_exist_ok=True)
     for runs in out.glob("runs.csv"):
-        shutil.copyfile(runs, target / runs.name)
+        copy_file(runs, target / runs.name)
+    # The recordings are too large to publish. Their hash lets `verify` tell whether they are what differs.
+    digests = "".join(map(file_digest, sorted(out.glob("recordings/**/*.npz"))))
+    write_text(target / RECORDINGS, hashlib.sha256(digests.encode()).hexdigest() + "\n")
 
 
 def gather_claims() -> None:
-    claims = [row for path in PUBLISHED.glob("*/claims.csv") for row in read_rows(path)]
-    write_rows(
-        PUBLISHED / "claims.csv",
-        list(claims[0]),
-        sorted(claims, key=lambda row: (row["paper"], row["panel"])),
+    """Writes claims.csv, the same numbers as DVC's metrics, and the gallery."""
+    by_spec = {path.parent: read_rows(path) for path in sorted(PUBLISHED.glob("*/claims.csv"))}
+    claims = sorted(
+        (row for rows in by_spec.values() for row in rows), key=lambda row: (row["paper"], row["panel"])
     )
+    write_rows(PUBLISHED / "claims.csv", list(claims[0]), claims)
+    metrics: dict[str, dict[str, dict[str, float]]] = {}
+    for row in claims:
+        numbers = {key: float(row[key]) for key in ("value", "low", "high") if row[key]}
+        metrics.setdefault(row["paper"], {})[row["panel"]] = numbers | {
+            "reproduced": int(row["verdict"] == "reproduced")
+        }
+    write_text(PUBLISHED / "claims.json", json.dumps(metrics, indent=1) + "\n")
+    write_text(PUBLISHED / "README.md", "\n\n".join(gallery(by_spec)) + "\n")
 
 
 def publish_agent(spec: Path, seed: int, store: Path) -> None:
-    """Trains one seed of a spec with one setting, and keeps its final weights and its log."""
-    (variant,) = load_experiment(spec).variants
-    with workers(1) as pool:
-        train([variant], [seed], Store(store), pool)
+    """Trains one seed of a spec with one setting, and keeps its final weights and its log.
+
+    An agent takes one core, so the others train the next seeds, which their stages then find in the store.
+    """
+    experiment = load_experiment(spec)
+    (variant,) = experiment.variants
     entry = Store(store).entries(variant.phases, [seed])[seed]
+    if not entry.is_finished():
+        with workers() as pool:
+            train([variant], experiment.seeds[seed : seed + loky.cpu_count()], Store(store), pool)
     target = AGENTS / f"{spec.stem}-{seed}"
-    with replacing(target.with_suffix(".safetensors")) as draft:
-        shutil.copyfile(entry.checkpoint(variant.phases[-1].checkpoints[-1]), draft)
+    copy_file(entry.checkpoint(variant.phases[-1].checkpoints[-1]), target.with_suffix(".safetensors"))
     write_rows(target.with_suffix(".csv"), list(entry.log()[0]), log_rows(entry))
 
 
@@ -50,8 +71,10 @@ def gather_agents(spec: Path, out: Path) -> None:
     (phase,) = variant.phases
     for seed in experiment.seeds:
         source = AGENTS / f"{spec.stem}-{seed}"
-        with replacing(out / checkpoint_name(variant, seed, phase, phase.checkpoints[-1])) as draft:
-            shutil.copyfile(source.with_suffix(".safetensors"), draft)
+        copy_file(
+            source.with_suffix(".safetensors"),
+            out / checkpoint_name(variant, seed, phase, phase.checkpoints[-1]),
+        )
         run = {"condition": variant.condition, "seed": seed, "phase": phase.name}
         rows += [run | row for row in read_rows(source.with_suffix(".csv"))]
     write_rows(out / "log.csv", list(rows[0]), rows)

@@ -1,66 +1,65 @@
-"""Stage 2: records the layers that the spec's analyses name, and tests saved agents."""
+"""Stage 2: records what the spec's analyses need."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
+from neuro_repro.recording.format import Recording
 from neuro_repro.spec.analyses import RecordedAnalysis
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, recording_name, write_rows
+from neuro_repro.spec.layer_analyses import AnyLayer, Lesion
+from neuro_repro.spec.plugin import Plugin
+from neuro_repro.stages.outputs import checkpoint_name, claim, recording_name
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
 
-EPISODES_IN_A_JOB = 250
 
-
-def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
-    analyses: dict[Path, list[RecordedAnalysis]] = defaultdict(list)
-    targets: dict[Path, dict[str, Path]] = defaultdict(dict)
+def wanted_recordings(experiment: Experiment) -> Iterator[tuple[RecordedAnalysis, str, dict[str, str]]]:
+    """Each analysis with each of its checkpoints, and the files of that checkpoint's recordings by name."""
     for analysis in (a for a in experiment.analyses if isinstance(a, RecordedAnalysis)):
         for variant, seed in experiment.runs():
             for phase in analysis.phases_of(variant.phases):
                 for number in analysis.chosen(phase.checkpoints):
-                    source = out / checkpoint_name(variant, seed, phase, number)
-                    analyses[source].append(analysis)
-                    targets[source] |= {
-                        name: out / recording_name(variant, seed, phase, number, name)
+                    files = {
+                        name: recording_name(variant, seed, phase, number, name)
                         for name in analysis.recordings
                     }
-    claim(
-        out,
-        "record",
-        [path.relative_to(out).as_posix() for paths in targets.values() for path in paths.values()],
-    )
+                    yield analysis, checkpoint_name(variant, seed, phase, number), files
+
+
+def record_stage(experiment: Experiment, out: Path, pool: Workers) -> None:
+    analyses: dict[str, list[RecordedAnalysis]] = defaultdict(list)
+    targets: dict[str, dict[str, str]] = defaultdict(dict)
+    for analysis, source, files in wanted_recordings(experiment):
+        analyses[source].append(analysis)
+        targets[source] |= files
+    claim(out, "record", [file for files in targets.values() for file in files.values()])
     (out / "recordings").mkdir(exist_ok=True)
-    pool.map(f"{__name__}:record_file", [(source, analyses[source], targets[source]) for source in analyses])
+    jobs = [(out, source, experiment.plugin, analyses[source], targets[source]) for source in analyses]
+    pool.map(f"{__name__}:record_file", jobs)
 
 
-def _recorder(checkpoint: Checkpoint) -> Any:
-    return resolve_name(f"neuro_repro.recording.{checkpoint.phase.agent.kind}")
-
-
-def record_file(source: Path, analyses: list[RecordedAnalysis], targets: dict[str, Path]) -> None:
-    checkpoint = Checkpoint.load(source)
-    for name, recording in _recorder(checkpoint).record(checkpoint, analyses):
+def record_file(
+    out: Path, source: str, plugin: Plugin | None, analyses: list[RecordedAnalysis], targets: dict[str, str]
+) -> None:
+    for name, recording in _recordings(Checkpoint.load(out / source, plugin), analyses):
         if name in targets:
-            recording.save(targets[name])
+            recording.save(out / targets[name])
 
 
-def evaluate_stage(source: Path, episodes: int, seed: int, out: Path, pool: Workers) -> float:
-    """Writes episodes.csv and returns the share of successes."""
-    check_free(out, "evaluate", ["episodes.csv"])
-    shares = [
-        range(first, min(first + EPISODES_IN_A_JOB, episodes))
-        for first in range(0, episodes, EPISODES_IN_A_JOB)
-    ]
-    parts = pool.map(f"{__name__}:evaluate_file", [(source, share, seed) for share in shares])
-    rows = [row for part in parts for row in part]
-    claim(out, "evaluate", ["episodes.csv"])
-    write_rows(out / "episodes.csv", list(rows[0]), rows)
-    return sum(row["success"] for row in rows) / episodes
-
-
-def evaluate_file(source: Path, episodes: range, seed: int) -> list[dict[str, Any]]:
-    checkpoint = Checkpoint.load(source)
-    return _recorder(checkpoint).evaluate(checkpoint, episodes, seed)
+def _recordings(checkpoint: Checkpoint, analyses: list[RecordedAnalysis]) -> Iterator[tuple[str, Recording]]:
+    """Modules are loaded by name, since they bring torch, which the command itself must not load."""
+    for name, analysis in {a.recordings[0]: a for a in analyses if isinstance(a, AnyLayer)}.items():
+        if isinstance(analysis, Lesion):
+            yield name, resolve_name("neuro_repro.stages.lesion:record_lesions")(checkpoint, analysis)
+        else:
+            layer, record = (
+                analysis.layer_of(checkpoint.phase),
+                resolve_name("neuro_repro.recording.layers:record_layers"),
+            )
+            yield name, record(checkpoint, [layer], analysis.steps, checkpoint.seed)[layer]
+    if particular := [analysis for analysis in analyses if not isinstance(analysis, AnyLayer)]:
+        yield from resolve_name(f"neuro_repro.recording.{checkpoint.phase.agent.kind}:record")(
+            checkpoint, particular
+        )

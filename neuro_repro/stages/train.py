@@ -1,29 +1,27 @@
 """Stage 1: trains, then copies scores and checkpoints out of the store."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from neuro_repro.errors import InputError
-from neuro_repro.files import replacing
+from neuro_repro.files import copy_file, write_text
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
-from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, write_rows
+from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, table_writer, write_rows
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Entry, Store
 from neuro_repro.training.train import train
-from neuro_repro.workers import Workers
+from neuro_repro.workers import Pool
 
 RUN = ("condition", "seed", "phase")
 SETTINGS = "settings.json"
 TABLES = ("scores.csv", "log.csv", "runs.csv", "diverged.csv", SETTINGS)
 
 
-def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) -> None:
+def train_stage(experiment: Experiment, out: Path, store: Store, pool: Pool) -> None:
     phases = list(_phases(experiment, store))
     copies = {
         checkpoint_name(variant, seed, phase, number): entry.checkpoint(number)
@@ -38,15 +36,13 @@ def train_stage(experiment: Experiment, out: Path, store: Store, pool: Workers) 
         claim(out, stage, [])
     claim(out, "train", [*TABLES, *copies])
     for name, source in copies.items():
-        with replacing(out / name) as draft:
-            shutil.copyfile(source, draft)
+        copy_file(source, out / name)
     _write_tables(phases, out, list(experiment.variants[0].swept))
     write_settings(experiment, out)
 
 
 def write_settings(experiment: Experiment, out: Path) -> None:
-    with replacing(out / SETTINGS) as draft:
-        draft.write_text(json.dumps(experiment.settings, indent=1) + "\n", encoding="utf-8")
+    write_text(out / SETTINGS, json.dumps(experiment.settings, indent=1) + "\n")
 
 
 def check_trained(experiment: Experiment, out: Path) -> None:
@@ -77,8 +73,8 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
     logged: dict[str, None] = {}
     for variant, seed, phase, entry in phases:
         final = Checkpoint.load(entry.checkpoint(phase.checkpoints[-1]))
-        log, totals = entry.log()
-        logged |= dict.fromkeys(log)
+        totals = entry.about() or {}
+        logged |= dict.fromkeys(totals["columns"])
         runs.append(
             {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.swept, **totals}
             | {
@@ -87,14 +83,13 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
             }
         )
 
-    def rows() -> Iterator[dict[str, Any]]:
-        return (run | row for run, (*_, entry) in zip(runs, phases, strict=True) for row in log_rows(entry))
-
-    write_rows(
-        out / "scores.csv",
-        [*RUN, "episode", "step", "score", *swept],
-        (row for row in rows() if row["score"]),
-    )
-    write_rows(out / "log.csv", [*RUN, *logged, *swept], rows())
+    with (
+        table_writer(out / "scores.csv", [*RUN, "episode", "step", "score", *swept]) as scores,
+        table_writer(out / "log.csv", [*RUN, *logged, *swept]) as everything,
+    ):
+        for run, (*_, entry) in zip(runs, phases, strict=True):
+            rows = [run | row for row in log_rows(entry)]
+            scores.writerows(row for row in rows if row["score"])
+            everything.writerows(rows)
     write_rows(out / "runs.csv", [*RUN, "updates", "env_steps", "weights_sha256", *swept], runs)
     write_rows(out / "diverged.csv", [*RUN, *swept], (run for run in runs if not run["finite"]))

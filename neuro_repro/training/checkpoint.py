@@ -4,12 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays, read_arrays, write_arrays
 from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.plugin import Plugin
 
 CHECKPOINT_FORMAT = 1
 
@@ -28,7 +28,8 @@ class Checkpoint:
         )
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path, plugin: Plugin | None = None) -> "Checkpoint":
+        """Whatever needs a plug-in's code later works only if that is given here."""
         try:
             weights, about = read_arrays(path)
             if about["format"] > CHECKPOINT_FORMAT:
@@ -36,13 +37,15 @@ class Checkpoint:
                     f"{path}: written in format {about['format']}, by a newer version; upgrade neuro-repro."
                 )
             checkpoint = cls(
-                weights, Phase.model_validate({"name": "saved", **about["phase"]}), int(about["seed"])
+                weights,
+                Phase.model_validate({"name": "saved", **about["phase"]}, context=plugin),
+                int(about["seed"]),
             )
         except OSError as error:
             raise InputError(
                 f"{path}: cannot be read ({error}). Give a .safetensors file in checkpoints/."
             ) from None
-        except (SafetensorError, KeyError, TypeError, ValidationError):
+        except (SafetensorError, KeyError, TypeError, ValueError):
             raise InputError(
                 f"{path}: not a whole neuro-repro checkpoint. Run its spec again to restore it."
             ) from None

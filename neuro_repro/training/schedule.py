@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.spec.cost import Cost, cost
 from neuro_repro.spec.experiment import Variant
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.training.store import Store, history_digest
 
@@ -37,6 +38,8 @@ def waves(
 
 
 def _expected_steps(phase: Phase) -> float:
+    if isinstance(phase.env, Gym):
+        return phase.steps or phase.length * min(phase.env.time_limit, 100)  # a guess
     return phase.steps or phase.length * make_task(phase.env, 0).random_episode_length()
 
 

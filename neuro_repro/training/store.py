@@ -22,7 +22,9 @@ class Entry:
 
     @property
     def _state(self) -> Path:
-        return self.folder / "state.safetensors"
+        """The final state has its own file, which another command that is still training cannot replace."""
+        final = self.folder / "final.safetensors"
+        return final if final.exists() else self.folder / "state.safetensors"
 
     def checkpoint(self, number: int) -> Path:
         return self.folder / f"{number}.safetensors"
@@ -31,7 +33,10 @@ class Entry:
         arrays = {f"state/{name}": array for name, array in state.items()}
         arrays |= {f"log/{name}": array for name, array in (log or {}).items()}
         checkpoints = sorted(path.name for path in self.folder.glob("[0-9]*.safetensors"))
-        write_arrays(self._state, arrays, {"checkpoints": checkpoints, "columns": list(log or ()), **totals})
+        about = {"checkpoints": checkpoints, "columns": list(log or ()), **totals}
+        write_arrays(self.folder / f"{'final' if log else 'state'}.safetensors", arrays, about)
+        if log:
+            (self.folder / "state.safetensors").unlink(missing_ok=True)
 
     def about(self) -> dict[str, Any] | None:
         """None unless the state and every checkpoint before it are whole."""
@@ -42,6 +47,10 @@ class Entry:
         except (FileNotFoundError, SafetensorError):
             return None
         return about
+
+    def discard_if_damaged(self) -> None:
+        if not self.about():
+            (self.folder / "final.safetensors").unlink(missing_ok=True)
 
     def is_finished(self) -> bool:
         return bool((self.about() or {}).get("columns"))

@@ -8,10 +8,10 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from neuro_repro.spec.experiment import Variant
 from neuro_repro.training.schedule import waves
 from neuro_repro.training.store import Store
-from neuro_repro.workers import Workers
+from neuro_repro.workers import Pool
 
 
-def train(variants: Sequence[Variant], seeds: Sequence[int], store: Store, pool: Workers) -> None:
+def train(variants: Sequence[Variant], seeds: Sequence[int], store: Store, pool: Pool) -> None:
     plan = list(waves(variants, seeds, pool.jobs, store))
     batches = [batch for wave in plan for batch in wave]
     console = Console(stderr=True)

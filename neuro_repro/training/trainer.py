@@ -13,16 +13,19 @@ import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Callback, Trainer
 
+# How many CPU ranks, or which GPUs.
+Devices = int | list[int]
 
-def make_trainer(device: str, ranks: int, *callbacks: Callback, **options: Any) -> Trainer:
+
+def make_trainer(device: str, devices: Devices, *callbacks: Callback, **options: Any) -> Trainer:
     torch.backends.nnpack.set_flags(False)  # Its bits depend on the CPU's caches.
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="pytorch_lightning")
     return Trainer(
         accelerator=device,
-        devices=ranks,
-        strategy="ddp" if ranks > 1 else "auto",
+        devices=devices,
+        strategy="ddp" if (devices if isinstance(devices, int) else len(devices)) > 1 else "auto",
         # Otherwise Lightning takes a surrounding Slurm or MPI job for its own.
         plugins=[LightningEnvironment()],
         max_epochs=1,

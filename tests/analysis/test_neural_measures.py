@@ -9,7 +9,7 @@ from neuro_repro.analysis.claims import Sample, rank_tests
 from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
 from neuro_repro.analysis.statistics import bootstrap_interval, shares, slopes
 from neuro_repro.analysis.tuning import selectivity_index, turn_similarity
-from neuro_repro.envs.grid import grid_task
+from neuro_repro.envs.tabular.grid import grid_task
 from neuro_repro.recording.swap import choose_unit, swapped_links
 from neuro_repro.spec.grid import Grid
 

@@ -10,8 +10,8 @@ from support import OTHER_ROOM, PREDICTIVE, begin, phase, train
 
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.state import layouts
-from neuro_repro.envs.grid import OPEN_ARENA
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.tabular.grid import OPEN_ARENA
+from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.kernels.adam import BETA1, adam_steps
 from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.matrix import multiply

@@ -9,7 +9,7 @@ from support import OTHER_ROOM, PREDICTIVE, assert_same, begin, finish, phase, t
 from neuro_repro.agents.dqn import state as state_module
 from neuro_repro.agents.dqn.experience import STORED, UPDATES
 from neuro_repro.agents.dqn.state import task_with_remembered_states
-from neuro_repro.envs.grid import grid_task
+from neuro_repro.envs.tabular.grid import grid_task
 
 
 def replay_of(notebook):

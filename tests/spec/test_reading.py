@@ -13,7 +13,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.errors import InputError
 from neuro_repro.spec.experiment import slug
 from neuro_repro.spec.load import SCALES, load_experiment

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from neuro_repro.agents.dense import sequential
+from neuro_repro.agents.dense import load_weights, sequential
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.matrix import Array
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.phase import Phase
 
 
@@ -21,15 +22,16 @@ class DenseA2c(nn.Module):
         self.encoder = sequential(networks["encoder"])
         self.core = nn.ModuleDict({"gru": nn.GRUCell(gru.inputs, gru.outputs, device="meta")})
         self.actor, self.critic = sequential(networks["actor"]), sequential(networks["critic"])
+        self._image, self._white = phase.image, phase.env.divisor if isinstance(phase.env, Gym) else 255
         if weights:
-            self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, assign=True)
+            load_weights(self, weights)
 
     def forward(self, frames: Tensor, fresh: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """From uint8 frames [steps, batch, rows, columns] to logits, values, states and features.
+        """From the task's frames [steps, batch, ...] to logits, values, states and features.
 
         The GRU starts from `state` [batch, units], and from zero wherever `fresh` [steps, batch].
         """
-        images = frames.flatten(0, 1)[:, None].to(state.dtype) / 255
+        images = frames.reshape(-1, *self._image).to(state.dtype) / self._white
         features = self.encoder(images.contiguous(memory_format=torch.channels_last)).unflatten(
             0, fresh.shape
         )

@@ -1,11 +1,24 @@
 """The A2C's losses, on tensors [steps, environments, ...]."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from neuro_repro.envs.towers.rules import TURN_LEFT, TURN_RIGHT
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What a plug-in's loss is given. The first two have gradients."""
+
+    logits: Tensor
+    values: Tensor
+    actions: Tensor
+    rewards: Tensor
+    advantages: Tensor
+    ended: Tensor
 
 
 def policy_loss(logits: Tensor, actions: Tensor, advantages: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
-"""Advantage actor-critic (Mnih et al. 2016) with a GRU, on the accumulating-towers task."""
+"""Advantage actor-critic (Mnih et al. 2016) with a GRU, on the towers task or any other."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ from neuro_repro.agents.a2c.fast import FastPolicy
 from neuro_repro.agents.a2c.parameters import folded, group, start_state, track
 from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect
 from neuro_repro.agents.base import Agent, Journal, Outcome
+from neuro_repro.envs.gym import GymBatch
 from neuro_repro.envs.towers.batch import TowersBatch
 from neuro_repro.files import Arrays
 from neuro_repro.spec.a2c import A2c
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.phase import History
 from neuro_repro.spec.towers import Towers
 from neuro_repro.streams import stream
@@ -42,7 +45,8 @@ class A2cModule(Agent):
         super().__init__(history, states, journal)
         ((self.seed, self.initial),) = states.items()
         self.phase, self.number, self.journal = history[-1], len(history) - 1, journal
-        self.settings, self.task = self.phase.agent_as(A2c), self.phase.env_as(Towers)
+        self.settings, self.is_towers = self.phase.agent_as(A2c), isinstance(self.phase.env, Towers)
+        self.own_losses = {name: loss.part.build() for name, loss in self.settings.active_losses.items()}
         self.weights = {
             name: nn.Parameter(
                 torch.tensor(self.initial[f"weights/{name}"]), name.split(".")[0] not in self.phase.freeze
@@ -57,8 +61,12 @@ class A2cModule(Agent):
         """Only now are the rank and the device known."""
         settings, count = self.settings, self.settings.environments // self.settings.ranks
         self.mine = slice(self.global_rank * count, (self.global_rank + 1) * count)
-        streams = [stream(self.seed, f"{self.number}/trials/{i}") for i in range(settings.environments)]
-        self.environments = TowersBatch(self.task, streams[self.mine])
+        names = [f"{self.number}/trials/{i}" for i in range(settings.environments)][self.mine]
+        self.environments = (
+            TowersBatch(self.phase.env_as(Towers), [stream(self.seed, name) for name in names])
+            if self.is_towers
+            else GymBatch(self.phase.env_as(Gym), self.seed, names)
+        )
         self.state, self.fresh = np.zeros((count, settings.core_size), np.float32), np.ones(count, bool)
         self.trial_rewards = np.zeros(count)
         if saved := {name: array[self.mine] for name, array in group(self.initial, "each").items()}:
@@ -71,7 +79,7 @@ class A2cModule(Agent):
         }
         self.policy: Policy = (
             FastPolicy(self.phase, settings.rollout, count)
-            if self.device.type == "cpu"
+            if self.device.type == "cpu" and self.is_towers
             else DensePolicy(self.phase)
         )
 
@@ -110,12 +118,16 @@ class A2cModule(Agent):
                 losses.policy_loss(logits, actions, advantage),
                 losses.value_loss(values, advantage),
                 losses.entropy(logits),
-                losses.balance_loss(logits, in_arms, self._over_ranks),
+                losses.balance_loss(logits, in_arms, self._over_ranks)
+                if self.is_towers
+                else values.new_zeros(()),
+                *self._own_terms(rollout, logits, values, actions, advantage),
             ]
         )
         if terms.requires_grad:
             factors = terms.new_tensor(
                 [1, settings.value_weight, -settings.entropy_weight, settings.balance_weight]
+                + [loss.weight for loss in settings.active_losses.values()]
             )
             self._descend((terms * factors).sum())
         if settings.standardise:
@@ -123,6 +135,17 @@ class A2cModule(Agent):
         self.state, self.fresh = states[-1].cpu().numpy().copy(), rollout.ended[-1]
         self._log(rollout, terms.detach())
         self._save()
+
+    def _own_terms(
+        self, rollout: Rollout, logits: Tensor, values: Tensor, actions: Tensor, advantage: Tensor
+    ) -> Iterator[Tensor]:
+        for name, loss in self.own_losses.items():
+            rewards, ended = (torch.from_numpy(a).to(self.device) for a in (rollout.rewards, rollout.ended))
+            with self.settings.losses[name].part.plugin.blamed():
+                term = loss.terms(
+                    losses.Steps(logits, values, actions, rewards.float(), advantage, ended)
+                ).mean()
+            yield term
 
     def _descend(self, loss: Tensor) -> None:
         settings = self.settings
@@ -177,10 +200,12 @@ class A2cModule(Agent):
                 self.seed, steps, {name: _array(weight) for name, weight in plain.items()}
             )
         if not self.remaining():
-            kinds = [np.int64, np.int64, *[np.float32] * (len(LOG) - 2)]
+            names = [*LOG, *(f"{name}_loss" for name in self.own_losses)]
+            kinds = [np.int64, np.int64, *[np.float32] * (len(names) - 2)]
             log = {
                 name: column.astype(kind)
-                for name, column, kind in zip(LOG, np.array(self.rows).T, kinds, strict=True)
+                for name, column, kind in zip(names, np.array(self.rows).T, kinds, strict=True)
+                if self.is_towers or name not in ("right_share", "balance_loss")
             }
             self.journal.finish(self.seed, Outcome(self._state(), log, self.updates, steps))
 

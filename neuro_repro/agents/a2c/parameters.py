@@ -40,7 +40,8 @@ def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays
         units = round(initial.memory_share * agent.core_size)
         spans = random.uniform(min(initial.memory_span), max(initial.memory_span), units)
         weights["gru.bias_ih"].reshape(3, -1)[1, :units] = np.log(spans)
-    mean, deviation = (PIXEL_MEAN, PIXEL_DEVIATION) if name == "encoder" and agent.standardise else (0, 1)
+    is_standardised = agent.standardise and phase.env.kind == "towers"  # Other tasks' pixels are unknown.
+    mean, deviation = (PIXEL_MEAN, PIXEL_DEVIATION) if name == "encoder" and is_standardised else (0, 1)
     inputs = layers[0].inputs
     return {f"weights/{name}.{key}": array for key, array in weights.items()} | {
         f"inputs/{name}.mean": np.full(inputs, mean, np.float32),
@@ -81,13 +82,13 @@ def folded(phase: Phase, weights: Mapping[str, Tensor], inputs: Mapping[str, Ten
     return plain
 
 
-def untrained_weights(phase: Phase, seed: int) -> dict[str, Tensor]:
+def untrained_weights(phase: Phase, seed: int) -> Arrays:
     """The plain network's weights at the start of a run that begins with `phase`."""
     state = start_state((phase,), seed, None)
     weights, inputs = (
         {name: torch.tensor(a) for name, a in group(state, key).items()} for key in ("weights", "inputs")
     )
-    return folded(phase, weights, inputs)
+    return {name: weight.numpy() for name, weight in folded(phase, weights, inputs).items()}
 
 
 def group(state: Arrays, name: str) -> Arrays:

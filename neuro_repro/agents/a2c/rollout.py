@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from torch import Tensor
 
+from neuro_repro.envs.gym import GymBatch
 from neuro_repro.envs.towers.batch import TowersBatch
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import kernel
@@ -40,7 +41,7 @@ class Rollout:
     beyond: Array  # the value of what follows a time limit or the last step; otherwise 0
 
 
-def collect(policy: Policy, environments: TowersBatch, fresh: Array, chances: Array) -> Rollout:
+def collect(policy: Policy, environments: TowersBatch | GymBatch, fresh: Array, chances: Array) -> Rollout:
     """`chances` [steps, environments], uniform from 0 to 1, decide the actions."""
     rows, beyond = [], np.zeros(chances.shape, np.float32)
     for step, chance in enumerate(chances):

@@ -30,11 +30,18 @@ class Transitions:
 class Batch(Transitions):
     for_prediction: Transitions  # these transitions, or with `sampling: adjacent` the ones before them
 
+    @classmethod
+    def of(cls, *columns: Tensor) -> "Batch":
+        """In which all losses see the same transitions."""
+        return cls(*columns, for_prediction=Transitions(*columns))
+
 
 class Networks(Protocol):
     def values(self, latent: Tensor) -> Tensor: ...
 
     def predict(self, latent: Tensor, action: Tensor) -> Tensor: ...
+
+    def head(self, name: str, latent: Tensor, action: Tensor) -> Tensor: ...
 
 
 def value_loss(batch: Batch, networks: Networks, _: ValueLoss) -> Tensor:

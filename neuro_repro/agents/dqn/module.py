@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from neuro_repro.agents.base import Agent, Journal, Outcome
+from neuro_repro.agents.dqn.dense_stack import DenseNetworks
 from neuro_repro.agents.dqn.experience import (
     EPISODE,
     STEPS,
@@ -17,12 +18,12 @@ from neuro_repro.agents.dqn.experience import (
     bootstrap,
     sample,
 )
-from neuro_repro.agents.dqn.losses import LOSSES, Batch, Transitions
-from neuro_repro.agents.dqn.networks import BatchNetworks, TableNetworks
+from neuro_repro.agents.dqn.losses import Batch, Transitions
+from neuro_repro.agents.dqn.networks import BatchNetworks, StackedNetworks, TableNetworks
 from neuro_repro.agents.dqn.state import layouts, start_state, task_with_remembered_states
+from neuro_repro.agents.dqn.update import Update
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.batch_encoder import make_atlas
-from neuro_repro.kernels.matrix import add_means
 from neuro_repro.kernels.plan import make_plan
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.phase import History
@@ -40,7 +41,8 @@ class DqnModule(Agent):
 
     def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
         super().__init__(history, states, journal)
-        self.phase, self.journal = history[-1], journal
+        self.history, self.phase, self.journal = history, history[-1], journal
+        self.dense_on: torch.device | None = None
         self.agent = agent = self.phase.agent_as(Dqn)
         self.losses = agent.losses.active
         layout = layouts(self.phase)["encoder"]
@@ -78,16 +80,29 @@ class DqnModule(Agent):
         self.runs = Runs(*(self.stack[name] for name in Runs._fields))
         tables, plans = zip(*(self.mazes[seed] for seed in states), strict=True)
         self.tables = Tables(*map(np.stack, zip(*tables, strict=True)))
-        self.networks = (BatchNetworks if self.has_many_states else TableNetworks)(
-            self.phase, self.stack, plans
-        )
-        self.slopes: dict[str, torch.Tensor] = {}
+        self.networks: DenseNetworks | StackedNetworks
+        if self.dense_on:
+            images = [task_with_remembered_states(self.history, seed).images for seed in states]
+            self.networks = DenseNetworks(self.phase, self.stack, images, self.dense_on)
+        else:
+            self.networks = (BatchNetworks if self.has_many_states else TableNetworks)(
+                self.phase, self.stack, plans
+            )
+        self.update = Update(self.agent)
 
         sets = 2 if self.rules.adjacent and "positive" in self.losses else 1
         shape = len(states), self.rules.batch_size
         actions, numbers = torch.zeros(sets, 2, *shape, dtype=torch.int64), torch.zeros(sets, 3, *shape)
         self.drawn = np.zeros((sets, 2, *shape), np.int32), actions.numpy(), numbers.numpy()
         self.drawn_columns: list[Any] = [(*actions[i], *numbers[i]) for i in range(sets)]
+
+    def on_fit_start(self) -> None:
+        if self.device.type != "cpu":
+            self.use_dense_form(self.device)
+
+    def use_dense_form(self, device: torch.device) -> None:
+        states, self.dense_on = self.states(), device
+        self._restack(states)
 
     def configure_optimizers(self) -> None:
         """The networks hold their own Adam, whose bits do not depend on the CPU."""
@@ -113,21 +128,11 @@ class DqnModule(Agent):
         networks, states = self.networks, self.drawn[0]
         latents = networks.encode(states.reshape(-1, *states.shape[2:]))
         bootstrap(self.values, self.runs.target_values, self.agent.discount, states, self.drawn[2])
-        earlier = Transitions(*latents[-2:], *self.drawn_columns[-1])
-        batch = Batch(*latents[:2], *self.drawn_columns[0], for_prediction=earlier)
-
-        roots, slopes = [], []
-        for index, (name, options) in enumerate(self.losses.items()):
-            terms = LOSSES[name](batch, networks, options)
-            add_means(terms.detach().numpy().reshape(len(terms), -1), self.runs.loss_sums, index)
-            if terms.requires_grad:
-                if name not in self.slopes:  # of the weighted mean, with respect to each term
-                    self.slopes[name] = torch.full_like(terms, options.weight / terms[0].numel())
-                roots.append(terms)
-                slopes.append(self.slopes[name])
-        if roots:
-            torch.autograd.backward(roots, slopes)
-            networks.descend()
+        columns: Any = self.drawn_columns
+        if self.dense_on:
+            columns = [[column.to(self.dense_on) for column in part] for part in columns]
+        batch = Batch(*latents[:2], *columns[0], for_prediction=Transitions(*latents[-2:], *columns[-1]))
+        self.update(batch, networks, self.runs.loss_sums)
 
     def _save(self, run: int) -> None:
         seed, runs = self.seeds[run], self.runs
@@ -141,6 +146,7 @@ class DqnModule(Agent):
             self._restack(states)
 
     def states(self) -> dict[int, Arrays]:
+        self.networks.synchronise()
         return {
             seed: {name: a[run, ...] for name, a in self.stack.items()} for run, seed in enumerate(self.seeds)
         }

@@ -1,15 +1,15 @@
-"""The three networks of a stack of runs, on the fast kernels, with their optimiser."""
+"""The networks of a stack of runs, on the fast kernels, with their optimiser."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from math import inf
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from neuro_repro.agents.dqn.experience import POSITION, STAGE, START, TEST_NEXT, UPDATES, Runs, Tables
-from neuro_repro.agents.dqn.state import OPTIMISER, layouts
+from neuro_repro.agents.dqn.experience import Runs, Tables
+from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
+from neuro_repro.agents.dqn.value_table import ValueTable
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.adam import adam_steps
 from neuro_repro.kernels.batch_encoder import Atlas, BatchEncoder
@@ -36,8 +36,14 @@ class StackedNetworks(ABC):
             self._agent.encoder_clip or inf,
         )
         self._heads = {
-            name: Head(self._layouts[name], stack[f"{name}.weights"], learns=name not in phase.freeze)
-            for name in ("value", "prediction")
+            name: Head(
+                self._layouts[name],
+                stack[f"{name}.weights"],
+                learns=name not in phase.freeze,
+                codes=0 if name == "value" else phase.env.actions,
+            )
+            for name in self._layouts
+            if name != "encoder"
         }
         self._latents: list[Tensor] = []
 
@@ -63,7 +69,10 @@ class StackedNetworks(ABC):
         return self._heads["value"](latent)
 
     def predict(self, latent: Tensor, action: Tensor) -> Tensor:
-        return latent + self._heads["prediction"](latent, action)
+        return latent + self.head("prediction", latent, action)
+
+    def head(self, name: str, latent: Tensor, action: Tensor) -> Tensor:
+        return self._heads[name](latent, action)
 
     def descend(self) -> None:
         """One Adam step for each network that has a gradient."""
@@ -82,12 +91,10 @@ class StackedNetworks(ABC):
             self._train_encoder(gradients)
 
     def weights_of(self, run: int) -> Arrays:
-        """As `DenseDqn` names them."""
-        return {
-            f"{network}.{name}": array
-            for network, layout in self._layouts.items()
-            for name, array in layout.unpack(self._stack[f"{network}.weights"][run]).items()
-        }
+        return weights_of(self._layouts, self._stack, run)
+
+    def synchronise(self) -> None:  # noqa: B027
+        """The stack's arrays are always up to date."""
 
 
 class TableNetworks(StackedNetworks):
@@ -117,36 +124,20 @@ class BatchNetworks(StackedNetworks):
         self._encoder = BatchEncoder(
             self._layouts["encoder"], atlases[0], stack["encoder.weights"], most_images
         )
-        self._table = np.zeros_like(stack["target_values"])
-        self._runs = np.arange(len(self._table))[:, None]
-        self._filled_at = np.full(len(self._table), -1)
+        self._table = ValueTable(
+            stack["target_values"].shape, self._evaluate, most_images, self._agent.target_every
+        )
 
     def value_table(self, runs: Runs, tables: Tables) -> Array:
-        updates, position = runs.counters[:, UPDATES], runs.counters[:, [POSITION]]
-        needs_all = (
-            (runs.counters[:, STAGE] == TEST_NEXT)
-            | (updates % self._agent.target_every == 0)
-            | (self._filled_at < 0)
-        )
-        for run in np.flatnonzero(needs_all & (self._filled_at != updates)).tolist():
-            self._fill(run)
-            self._filled_at[run] = updates[run]
-        near = np.hstack(
-            [position, runs.counters[:, [START]], tables.successors[self._runs, position][:, 0]]
-        ).astype(np.int32)
-        self._table[self._runs, near] = self._heads["value"].evaluate(self._encoder.encode(near[None])[0])
-        return self._table
+        return self._table.refreshed(runs, tables)
 
-    def _fill(self, run: int) -> None:
-        head = Head(self._layouts["value"], self._stack["value.weights"][run : run + 1], learns=False)
-        states = np.arange(self._table.shape[1], dtype=np.int32)
-        for some in np.split(states, states[self._encoder.most_images :: self._encoder.most_images]):
-            self._table[run, some] = head.evaluate(self._encoder.encode(some[None, None], run)[0])[0]
+    def _evaluate(self, states: Array, first: int) -> Array:
+        return self._heads["value"].evaluate(self._encoder.encode(states[None], first)[0], first)
 
     def _take(self, states: Array) -> Array:
         latents = self._encoder.encode(states)
         for part in range(1, len(states), 2):
-            self._table[self._runs, states[part]] = self._heads["value"].evaluate(latents[part])
+            self._table.put(states[part], self._heads["value"].evaluate(latents[part]))
         return latents
 
     def _train_encoder(self, gradients: dict[int, Array]) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from neuro_repro.agents.dense import initial_weights
 from neuro_repro.agents.dqn.experience import COUNTERS, NEXT_STATE, STATE, STORED, STREAMS, Runs
-from neuro_repro.envs.tabular import Task
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.tabular.kinds import make_task
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.layout import Layout
 from neuro_repro.spec.dqn import Dqn
@@ -40,22 +40,42 @@ def task_with_remembered_states(history: History, seed: int) -> Task:
     return replace(task, **tables)
 
 
-def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
-    phase, number = history[-1], len(history) - 1
-    agent = phase.agent_as(Dqn)
+def weights_of(networks: dict[str, Layout], stack: Arrays, run: int) -> Arrays:
+    """As `DenseDqn` names them."""
+    return {
+        f"{network}.{name}": array
+        for network, layout in networks.items()
+        for name, array in layout.unpack(stack[f"{network}.weights"][run]).items()
+    }
+
+
+def untrained_weights(phase: Phase, seed: int) -> Arrays:
+    """At the start of a run that begins with `phase`."""
+    stack = {name: array[None] for name, array in network_state((phase,), seed, None).items()}
+    return weights_of(layouts(phase), stack, 0)
+
+
+def network_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
+    phase, number, previous = history[-1], len(history) - 1, previous or {}
     state: Arrays = {}
     for name, layout in layouts(phase).items():
-        if previous is None or name in phase.reset:
+        is_new = f"{name}.weights" not in previous or name in phase.reset
+        if is_new:
             weights = initial_weights(layout.layers, stream(seed, f"{number}/weights/{name}"))
             state[f"{name}.weights"] = layout.pack(weights)
         else:
             state[f"{name}.weights"] = previous[f"{name}.weights"]
-        if previous is None or name in phase.reset or "optimiser" in phase.reset:
+        if is_new or "optimiser" in phase.reset:
             state |= {f"{name}.{part}": np.zeros(layout.size, np.float32) for part in ("means", "squares")}
             state[f"{name}.adam_steps"] = np.zeros((), np.int64)
         else:
             state |= {f"{name}.{part}": previous[f"{name}.{part}"] for part in OPTIMISER}
+    return state
 
+
+def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
+    phase, number = history[-1], len(history) - 1
+    agent = phase.agent_as(Dqn)
     losses = len(agent.losses.active)
     runs = Runs(
         counters=np.zeros(COUNTERS, np.int64),
@@ -74,4 +94,4 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         kept = held[np.arange(max(0, stored - min(len(held), len(runs.replay))), stored) % len(held)]
         kept[:, [STATE, NEXT_STATE]] += len(runs.target_values) - len(previous["target_values"])
         runs.replay[: len(kept)], runs.counters[STORED] = kept, len(kept)
-    return state | runs._asdict()
+    return network_state(history, seed, previous) | runs._asdict()

@@ -1,29 +1,17 @@
 """Many towers environments stepped at once, for training."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuro_repro.envs.gym import Step
 from neuro_repro.envs.towers.raycast import RayCaster
 from neuro_repro.envs.towers.rules import Trials
 from neuro_repro.envs.towers.scene import FRAME_SIZE
 from neuro_repro.spec.towers import Towers
 
 _NO_FRAMES = np.empty((0, FRAME_SIZE, FRAME_SIZE), np.uint8)
-
-
-class Step(NamedTuple):
-    """The fields of `rules.Outcome`, and what a value needs to be bootstrapped past a time limit."""
-
-    reward: NDArray[np.float64]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    success: NDArray[np.bool_]
-    choice: NDArray[np.int8]
-    last_frames: NDArray[np.uint8]
-    """[truncated.sum(), 60, 60]: what each truncated trial saw last, in the order of the environments."""
 
 
 class TowersBatch:

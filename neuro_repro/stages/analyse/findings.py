@@ -76,6 +76,11 @@ def run_labels(experiment: Experiment, table: pd.DataFrame, *keys: str) -> Any:
     return labels(table[by].astype(str), by)
 
 
+def panel_names(labels: Any, last: Any, joint: str = ", ") -> Any:
+    """The labels, which may be empty, followed by `last`."""
+    return (labels + joint + last).str.removeprefix(joint)
+
+
 def profile(
     experiment: Experiment, values: pd.DataFrame, x: str, measure: str, **looks: Any
 ) -> tuple[Chart, pd.DataFrame]:

@@ -10,7 +10,7 @@ from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.towers import Towers
 from neuro_repro.spec.towers_analyses import Manifold
-from neuro_repro.stages.analyse.findings import Findings, averaged, run_labels, seeds_note
+from neuro_repro.stages.analyse.findings import Findings, averaged, panel_names, run_labels, seeds_note
 from neuro_repro.stages.analyse.recorded import recording_paths
 from neuro_repro.stages.analyse.towers_manifold import VARIABLES, RunManifold, run_manifold
 from neuro_repro.stages.manifold.charts import DECODER_NAMES, METHOD_NAMES
@@ -52,7 +52,7 @@ def manifold(analysis: Manifold, experiment: Experiment, out: Path) -> Findings:
 
 
 def _panels(experiment: Experiment, table: pd.DataFrame, last: Any, *keys: str) -> Any:
-    return (run_labels(experiment, table, "checkpoint", *keys) + ", " + last).str.removeprefix(", ")
+    return panel_names(run_labels(experiment, table, "checkpoint", *keys), last)
 
 
 def _points(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[Chart, pd.DataFrame]:

@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
 import pandas as pd
 
 from neuro_repro.analysis.statistics import mean_interval
-from neuro_repro.files import replacing
 from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.references import TASK_FIGURE
 from neuro_repro.stages.analyse.claims import decide_claims
 from neuro_repro.stages.analyse.findings import Findings
 from neuro_repro.stages.analyse.task import task_picture
-from neuro_repro.stages.outputs import claim, read_rows
+from neuro_repro.stages.outputs import read_rows, write_files
+from neuro_repro.stages.tables import chart_files, csv_text, short, shown
 
 # The module of each kind's function, which has the kind's name. Only those that a spec needs are loaded.
 MODULES = {
@@ -30,6 +29,7 @@ MODULES = {
     "cortex": ("preference_swap", "selectivity"),
     "towers": ("behaviour", "tuning"),
     "manifolds": ("manifold",),
+    "any_layer": ("lesion", "own"),
 }
 PANELS_ON_A_PAGE = 36
 SMOKE_WARNING = "Smoke scale: this tests the pipeline and says nothing about the science."
@@ -41,20 +41,17 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
     warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
     claims, tests = decide_claims(experiment, {name: found.samples for name, found in findings.items()})
 
-    files, sections = {"claims.csv": _csv(claims), "tests.csv": _csv(tests)}, []
+    files, sections = {"tables/claims.csv": csv_text(claims), "tables/tests.csv": csv_text(tests)}, []
     for name, found in findings.items():
         chart = found.chart.model_copy(update={"warning": " ".join(warnings)})
         pages = dict(_pages(slug(name), found.table))
         for page, table in pages.items():
-            files |= {
-                f"charts/{page}.csv": _csv(table),
-                f"charts/{page}.json": chart.model_dump_json(indent=1) + "\n",
-            }
+            files |= chart_files(page, chart, table)
         if len(found.samples):
-            files[f"seeds/{slug(name)}.csv"] = _csv(found.samples)
+            files[f"tables/seeds/{slug(name)}.csv"] = csv_text(found.samples)
         if found.comparisons is not None:
-            files[f"comparisons/{slug(name)}.csv"] = _csv(found.comparisons)
-        tables = {"summary": _summary(found.samples), "comparisons": _shown(found.comparisons)}
+            files[f"tables/comparisons/{slug(name)}.csv"] = csv_text(found.comparisons)
+        tables = {"summary": _summary(found.samples), "comparisons": shown(found.comparisons)}
         sections.append({"title": chart.title, "figures": list(pages), **tables})
 
     spec = experiment.spec
@@ -64,12 +61,11 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
     ]
     size = f"{experiment.size}, at {experiment.scale} scale."
     report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
-    files["report.json"] = json.dumps(report | {"claims": _shown(claims), "sections": sections}, indent=1)
+    files["tables/report.json"] = json.dumps(
+        report | {"claims": shown(claims), "sections": sections}, indent=1
+    )
 
-    claim(out, "analyse", [f"tables/{name}" for name in files])
-    for name, text in files.items():
-        with replacing(out / "tables" / name) as draft:
-            draft.write_bytes(text.encode())
+    write_files(out, "analyse", files)
 
 
 def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findings:
@@ -83,25 +79,10 @@ def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findi
     return replace(found, chart=chart, table=table)
 
 
-def _csv(table: pd.DataFrame) -> str:
-    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-
-
 def _pages(name: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     numbers = table.groupby("panel", sort=False).ngroup().to_numpy() // PANELS_ON_A_PAGE
     for number, page in table.groupby(numbers):
         yield (f"{name}+{number}" if number else name), page
-
-
-def _short(value: Any) -> str:
-    return (
-        "" if pd.isna(value) else f"{float(f'{value:.3g}'):.10g}" if isinstance(value, float) else str(value)
-    )
-
-
-def _shown(table: pd.DataFrame | None) -> list[dict[str, str]]:
-    rows = [] if table is None else table.to_dict("records")
-    return [{key.replace("_", " "): _short(value) for key, value in row.items()} for row in rows]
 
 
 def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:
@@ -114,7 +95,7 @@ def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:
     for key, group in samples.drop_duplicates([*keys, "seed"], keep="last").groupby(keys, sort=False):
         rows.append(dict(zip(keys, key, strict=True)))
         for measure in measures:
-            mean, low, high, seeds = map(_short, mean_interval(group[measure]).values())
+            mean, low, high, seeds = map(short, mean_interval(group[measure]).values())
             counted = f", {seeds} seeds" if int(seeds) < len(group) else ""
             rows[-1][measure.replace("_", " ")] = (f"{mean} ({low} to {high})" if low else mean) + counted
     return rows

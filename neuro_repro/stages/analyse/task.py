@@ -1,5 +1,6 @@
 """The picture of an experiment's task."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,18 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from neuro_repro.envs.tasks import make_task
+from neuro_repro.envs.gym import ImageEnv
+from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.grid import Grid
+from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.towers import Towers
 from neuro_repro.spec.towers_analyses import FloorPlan
 from neuro_repro.spec.tracks import Corridor, Ring, TMaze
 from neuro_repro.stages.analyse.findings import Findings
+
+CHANNELS_DRAWN = 6
 
 
 def task_picture(experiment: Experiment) -> Findings:
@@ -25,13 +30,12 @@ def task_picture(experiment: Experiment) -> Findings:
                 phase.env,
                 phase.name if variant is experiment.variants[0] else f"{phase.name}, {variant.label}",
             )
-    if experiment.unit == "steps":
-        chart, tables = _views(tasks)
-    else:
-        # A spec that mixes the corridor with mazes gets a picture of its first kind.
-        first = isinstance(next(iter(tasks)), Corridor)
-        alike = {env: name for env, name in tasks.items() if isinstance(env, Corridor) == first}
-        chart, tables = _gratings(alike) if first else _mazes(alike)
+    drawers: dict[str, Any] = {"towers": _views, "corridor": _gratings, "gymnasium": _first_frames}
+    # A spec that mixes tasks which are drawn differently gets a picture of the first sort.
+    first = drawers.get(next(iter(tasks)).kind, _mazes)
+    chart, tables = first(
+        {env: name for env, name in tasks.items() if drawers.get(env.kind, _mazes) is first}
+    )
     return Findings(chart, pd.concat(tables), pd.DataFrame())
 
 
@@ -78,6 +82,18 @@ def _views(tasks: dict[Towers, str]) -> tuple[Chart, list[pd.DataFrame]]:
         }
         tables += [_pixels(f"{name}: {view}", "grey", frames[step][..., 0]) for view, step in views.items()]
     note = "What the agent sees. It is rewarded for turning, at the end, to the side that had more towers."
+    return Chart(kind="views", title="The task", note=note, columns=3), tables
+
+
+def _first_frames(tasks: dict[Gym, str]) -> tuple[Chart, list[pd.DataFrame]]:
+    tables = []
+    for task, name in tasks.items():
+        with closing(ImageEnv(task)) as env:
+            frame = env.reset(seed=0)[0].astype(float)[:CHANNELS_DRAWN]
+        for channel, image in enumerate(frame):
+            grey = 255 * (image - image.min()) / (np.ptp(image) or 1)
+            tables.append(_pixels(f"{name}: channel {channel}", "grey", grey))
+    note = f"What the agent sees as {next(iter(tasks)).id} starts. Each channel spans black to white."
     return Chart(kind="views", title="The task", note=note, columns=3), tables
 
 

@@ -11,7 +11,7 @@ from neuro_repro.analysis.tuning import monotonicity, tuning_curves
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.towers_analyses import Behaviour, Tuning
-from neuro_repro.stages.analyse.findings import Findings, profile, run_labels
+from neuro_repro.stages.analyse.findings import Findings, panel_names, profile, run_labels
 from neuro_repro.stages.analyse.recorded import recordings
 
 LEAST_SAMPLES, BINS, MONOTONIC = 20, 20, 0.8
@@ -107,9 +107,7 @@ def tuning(analysis: Tuning, experiment: Experiment, out: Path) -> Findings:
             run | monotonic | {"rarer_sign": min(rising, 1 - rising), "constant_units": constant[-1]}
         )
     table = pd.concat(maps, ignore_index=True)
-    table["panel"] = (
-        run_labels(experiment, table, "checkpoint", "seed") + ", " + table["variable"]
-    ).str.removeprefix(", ")
+    table["panel"] = panel_names(run_labels(experiment, table, "checkpoint", "seed"), table["variable"])
     note = (
         f"Mean activity in {analysis.steps:,} steps, scaled from 0 to 1 for each unit. Position is in cm and "
         f"luminance in grey levels. Grey bins have under {LEAST_SAMPLES} samples. "

@@ -10,22 +10,23 @@ from neuro_repro.analysis.statistics import bootstrap_interval, holm
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.analyses import Transfer
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, labels
+from neuro_repro.stages.analyse.findings import Findings, labels, panel_names
 from neuro_repro.stages.analyse.scores import score_curves
 
 
 def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
     curves, frames = list(score_curves(analysis, experiment, out)), []
-    for run, seeds, all_times, all_scores in curves:
-        # Conditions are compared over the time that all of them had.
-        end = min(
-            times[-1] for other, _, times, _ in curves if other | {"condition": ""} == run | {"condition": ""}
-        )
+    # Conditions are compared over the time that all of them had.
+    ends = pd.DataFrame(run | {"end": times[-1]} for run, _, times, _ in curves)
+    keys = [*experiment.spec.swept, "phase"]
+    for end, (_, seeds, all_times, all_scores) in zip(
+        ends.groupby(keys)["end"].transform("min"), curves, strict=True
+    ):
         shared = max(1, (all_times <= end).sum())
         times, scores = all_times[:shared], all_scores[:, :shared]
         measures = curve_measures(scores, times, analysis.window, analysis.criterion)
         frames.append(seeds.assign(jump_start=mean_score(scores[:, : analysis.window]), **measures))
-    samples, keys = pd.concat(frames, ignore_index=True), [*experiment.spec.swept, "phase"]
+    samples = pd.concat(frames, ignore_index=True)
     names = {
         "jump_start": f"Jump-start (first {analysis.window} scores)",
         "area": "Area (mean score)",
@@ -53,7 +54,7 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
 
     table, comparisons = pd.DataFrame(means), None
     table["series"] = table["condition"]
-    table["panel"] = (labels(table, keys) + ": " + table["measure"].map(names)).str.removeprefix(": ")
+    table["panel"] = panel_names(labels(table, keys), table["measure"].map(names), ": ")
     if differences:
         comparisons = pd.DataFrame(differences).rename(columns={"mean": "difference"})
         comparisons["p_holm"] = comparisons.groupby("measure")["p"].transform(holm)

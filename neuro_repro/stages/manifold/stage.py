@@ -9,13 +9,13 @@ import pandas as pd
 
 from neuro_repro.analysis.manifold import Comparison, compare_manifolds
 from neuro_repro.errors import InputError
-from neuro_repro.files import replacing
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.load import load_recording
 from neuro_repro.recording.readers.request import Request
 from neuro_repro.stages.manifold import charts, summary
-from neuro_repro.stages.outputs import check_free, claim
+from neuro_repro.stages.outputs import check_free, write_files
 from neuro_repro.stages.plot import plotted_files
+from neuro_repro.stages.tables import chart_files, csv_text
 from neuro_repro.workers import report
 
 COMPARED = ["mind", "pca"]
@@ -42,18 +42,20 @@ def manifold_stage(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
-    files = {"embedding.csv": _csv(_embedding_table(found, recording))}
+    files = {"embedding.csv": csv_text(_embedding_table(found, recording))}
     for name, table in {"decoding": found.decoding, "reconstruction": found.reconstruction}.items():
         compared = table["method"].isin(COMPARED)
-        files |= {f"{name}.csv": _csv(table[compared]), f"{name}-controls.csv": _csv(table[~compared])}
+        files |= {
+            f"{name}.csv": csv_text(table[compared]),
+            f"{name}-controls.csv": csv_text(table[~compared]),
+        }
     cloud = charts.cloud(found, _viewed(dims))
     drawn = {"embedding": charts.embedding(cloud), "reconstruction": charts.reconstruction(found)}
     if request.variables:
         drawn["decoding"] = charts.decoding(found)
     sections = []
     for name, (chart, table) in drawn.items():
-        files[f"tables/charts/{name}.csv"] = _csv(table)
-        files[f"tables/charts/{name}.json"] = chart.model_dump_json(indent=1) + "\n"
+        files |= chart_files(name, chart, table)
         sections.append(
             {"title": chart.title, "figures": [name], "comparisons": []} | summary.section(name, found, cloud)
         )
@@ -62,10 +64,7 @@ def manifold_stage(
     contents = {"name": f"The manifold of {path.name}", **heading, "claims": [], "sections": sections}
     files["tables/report.json"] = json.dumps(contents)
 
-    claim(out, "manifold", names)
-    for name, text in files.items():
-        with replacing(out / name) as draft:
-            draft.write_bytes(text.encode())
+    write_files(out, "manifold", files)
     for line in [heading["size"], *heading["warnings"]]:
         report(line)
 
@@ -83,10 +82,3 @@ def _embedding_table(found: Comparison, recording: Recording) -> pd.DataFrame:
         if method == "mind":
             columns |= {f"mind{dims}_{axis + 1}": points[:, axis] for axis in range(dims)}
     return pd.DataFrame(columns)
-
-
-def _csv(table: pd.DataFrame) -> str:
-    """A user's text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    text = table.select_dtypes(exclude=["number", "bool"])
-    inert = {name: text[name].replace(r"^(?!-[\d.]+$)([-=+@\t\r])", r"'\1", regex=True) for name in text}
-    return table.assign(**inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")

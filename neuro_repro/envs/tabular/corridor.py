@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuro_repro.envs.tabular import Task
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.spec.tracks import Corridor
 from neuro_repro.streams import stream
 

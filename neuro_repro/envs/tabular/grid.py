@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from neuro_repro.envs.tabular import Task
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.spec.grid import MOVES, Cell, Grid
 from neuro_repro.streams import stream
 

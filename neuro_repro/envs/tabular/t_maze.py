@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from neuro_repro.envs.grid import birds_eye_images
-from neuro_repro.envs.tabular import Task
+from neuro_repro.envs.tabular.grid import birds_eye_images
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.spec.grid import MOVES, Cell
 from neuro_repro.spec.tracks import TMaze
 

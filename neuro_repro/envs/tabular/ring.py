@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuro_repro.envs.grid import birds_eye_images
-from neuro_repro.envs.tabular import Task
+from neuro_repro.envs.tabular.grid import birds_eye_images
+from neuro_repro.envs.tabular.task import Task
 from neuro_repro.spec.grid import MOVES
 from neuro_repro.spec.tracks import Ring
 from neuro_repro.streams import stream

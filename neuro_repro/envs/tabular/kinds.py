@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from neuro_repro.envs.corridor import corridor_task
-from neuro_repro.envs.grid import OPEN_ARENA, grid_task
-from neuro_repro.envs.ring import ring_task
-from neuro_repro.envs.t_maze import t_maze_task
-from neuro_repro.envs.tabular import TabularEnv, Task
+from neuro_repro.envs.tabular.corridor import corridor_task
+from neuro_repro.envs.tabular.grid import OPEN_ARENA, grid_task
+from neuro_repro.envs.tabular.ring import ring_task
+from neuro_repro.envs.tabular.t_maze import t_maze_task
+from neuro_repro.envs.tabular.task import TabularEnv, Task
 from neuro_repro.spec.base import Settings
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.tracks import Corridor, Ring, TMaze

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from neuro_repro.cli.options import listed
 from neuro_repro.errors import InputError
 from neuro_repro.recording.readers.request import Request
 from neuro_repro.stages.outputs import locked
@@ -37,7 +38,7 @@ def manifold(
     ] = None,
 ) -> None:
     """Find the manifold of your own recording with MIND, and test it against PCA in held-out trials."""
-    names, counts = _listed(variables), _listed(dims)
+    names, counts = listed(variables), listed(dims)
     if not counts or not set(counts) <= {str(count) for count in range(1, MOST_DIMENSIONS + 1)}:
         raise InputError(
             f"--dims {dims}: give whole numbers from 1 to {MOST_DIMENSIONS}, as in --dims 2,3,7."
@@ -53,7 +54,3 @@ def manifold(
         pool.call(target, file, request, sorted(map(int, counts)), settings, out)
         plot_stage(out, pool)
     typer.echo(f"Report: {out / 'report.html'}")
-
-
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

@@ -1,0 +1,143 @@
+"""A stack of runs on the plain torch module: for GPUs, and for images that are not known beforehand."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.func import functional_call
+
+from neuro_repro.agents.dqn.dense import DenseDqn
+from neuro_repro.agents.dqn.experience import Runs, Tables
+from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
+from neuro_repro.agents.dqn.value_table import ValueTable
+from neuro_repro.files import Arrays
+from neuro_repro.kernels.adam import BETA1, BETA2, EPSILON, adam_steps
+from neuro_repro.kernels.matrix import Array
+from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.phase import Phase
+
+IMAGES_AT_ONCE = 512
+
+
+class DenseStack:
+    """Keeps each network as one flat row for each run, as the kernels do, so that stored states suit both."""
+
+    def __init__(self, phase: Phase, stack: Arrays, device: torch.device) -> None:
+        self._stack, self._agent, self.device = stack, phase.agent_as(Dqn), device
+        self._module, self._layouts = DenseDqn(phase), layouts(phase)
+        self._rows = {
+            name: {
+                part: torch.from_numpy(stack[f"{name}.{part}"]).to(device) for part in ("weights", *OPTIMISER)
+            }
+            for name in self._layouts
+        }
+        self._learns = {name: name not in phase.freeze for name in self._layouts}
+        self._take_parameters()
+
+    def _take_parameters(self) -> None:
+        self._parameters = {
+            name: self.unpacked(name, self._rows[name]["weights"], self._learns[name])
+            for name in self._layouts
+        }
+
+    def unpacked(self, network: str, rows: Tensor, learns: bool = False) -> dict[str, Tensor]:
+        """Copies, in the module's shapes after an axis of runs."""
+        layout = self._layouts[network]
+        return {
+            name: view.reshape(len(rows), *layout.shapes[name]).clone().requires_grad_(learns)
+            for name, view in layout.views(rows).items()
+        }
+
+    def apply(
+        self, network: str, x: Tensor, parameters: dict[str, Tensor] | None = None, first: int = 0
+    ) -> Tensor:
+        """To x [runs, batch, ...], whose runs are the stack's from `first` on."""
+        parameters = parameters or self._parameters[network]
+        call = partial(functional_call, self._module.get_submodule(network), tie_weights=False)
+        if len(x) == 1:  # vmap would double the time.
+            return call({name: weight[first] for name, weight in parameters.items()}, x[0])[None]
+        return torch.vmap(call)(parameters, x)
+
+    def values(self, latent: Tensor) -> Tensor:
+        return self.apply("value", latent.relu())
+
+    def head(self, name: str, latent: Tensor, action: Tensor) -> Tensor:
+        return self.apply(name, self._module.with_action(latent, action))
+
+    def predict(self, latent: Tensor, action: Tensor) -> Tensor:
+        return latent + self.head("prediction", latent, action)
+
+    @torch.no_grad()
+    def descend(self) -> None:
+        """One Adam step for each network that has a gradient."""
+        for name, parameters in self._parameters.items():
+            if next(iter(parameters.values())).grad is None:
+                continue
+            weights, *optimiser = self._rows[name].values()
+            gradient = torch.zeros_like(weights)
+            for key, view in self._layouts[name].views(gradient).items():
+                view.copy_(parameters[key].grad.reshape(view.shape))  # type: ignore[union-attr]
+            if name == "encoder" and (limit := self._agent.encoder_clip):
+                gradient *= (limit / (torch.linalg.vector_norm(gradient, dim=1, keepdim=True) + 1e-6)).clamp(
+                    max=1
+                )
+            if self.device.type == "cpu":  # For the same bits on every CPU.
+                moments: Any = tuple(part.numpy() for part in optimiser)
+                adam_steps(weights.numpy(), gradient.numpy(), moments, self._agent.learning_rate)
+            else:
+                adam_on_device(weights, gradient, optimiser, self._agent.learning_rate)
+        self._take_parameters()
+
+    def synchronise(self) -> None:
+        """Brings the stack's arrays up to date. On the CPU they are the same memory."""
+        for name, parts in self._rows.items():
+            for part, tensor in parts.items():
+                self._stack[f"{name}.{part}"][...] = tensor.cpu().numpy()
+
+    def weights_of(self, run: int) -> Arrays:
+        self.synchronise()
+        return weights_of(self._layouts, self._stack, run)
+
+
+def adam_on_device(weights: Tensor, gradient: Tensor, optimiser: Sequence[Tensor], rate: float) -> None:
+    """torch's own Adam has one count of steps for a tensor, and each run needs its own."""
+    means, squares, steps = optimiser
+    steps += 1
+    means.lerp_(gradient, 1 - BETA1)
+    squares.lerp_(gradient.square(), 1 - BETA2)
+    first, second = ((1 - beta ** steps[:, None].double()).float() for beta in (BETA1, BETA2))
+    weights -= rate * means / first / ((squares / second).sqrt() + EPSILON)
+
+
+class DenseNetworks(DenseStack):
+    """For tabular tasks, with the interface of `StackedNetworks`."""
+
+    def __init__(self, phase: Phase, stack: Arrays, images: Sequence[Array], device: torch.device) -> None:
+        super().__init__(phase, stack, device)
+        shared = all(own is images[0] for own in images)
+        self._images = torch.from_numpy(np.stack(images[:1] if shared else images)[:, :, None]).to(device)
+        self._images = self._images.expand(len(images), -1, -1, -1, -1)
+        self._table = ValueTable(
+            stack["target_values"].shape, self._evaluate, IMAGES_AT_ONCE, self._agent.target_every
+        )
+
+    def _encode(self, states: Array, first: int = 0) -> Tensor:
+        runs = torch.arange(first, first + len(states), device=self.device)[:, None]
+        return self.apply("encoder", self._images[runs, torch.from_numpy(states).to(runs)], first=first)
+
+    @torch.no_grad()
+    def _evaluate(self, states: Array, first: int) -> Array:
+        return self.apply("value", self._encode(states, first).relu(), first=first).cpu().numpy()
+
+    def value_table(self, runs: Runs, tables: Tables) -> Array:
+        return self._table.refreshed(runs, tables)
+
+    def encode(self, states: Array) -> list[Tensor]:
+        latents = list(self._encode(np.hstack(list(states))).chunk(len(states), 1))
+        with torch.no_grad():
+            for part in range(1, len(states), 2):
+                self._table.put(states[part], self.values(latents[part]).cpu().numpy())
+        return latents

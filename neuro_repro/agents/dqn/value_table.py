@@ -1,0 +1,41 @@
+"""The values of a task's states, worked out only where they are about to be read."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from neuro_repro.agents.dqn.experience import POSITION, STAGE, START, TEST_NEXT, UPDATES, Runs, Tables
+from neuro_repro.kernels.matrix import Array
+
+
+class ValueTable:
+    def __init__(
+        self, shape: tuple[int, ...], evaluate: Callable[[Array, int], Array], at_once: int, target_every: int
+    ) -> None:
+        """`evaluate` takes at most `at_once` states [runs, n] and the first run's number."""
+        self._evaluate, self._at_once, self._target_every = evaluate, at_once, target_every
+        self._values = np.zeros(shape, np.float32)
+        self._runs = np.arange(shape[0])[:, None]
+        self._filled_at = np.full(shape[0], -1)
+
+    def refreshed(self, runs: Runs, tables: Tables) -> Array:
+        """Up to date wherever the runs' next step, test or target copy reads it."""
+        updates, position = runs.counters[:, UPDATES], runs.counters[:, [POSITION]]
+        needs_all = (
+            (runs.counters[:, STAGE] == TEST_NEXT)
+            | (updates % self._target_every == 0)
+            | (self._filled_at < 0)
+        )
+        for run in np.flatnonzero(needs_all & (self._filled_at != updates)).tolist():
+            states = np.arange(self._values.shape[1], dtype=np.int32)
+            for some in np.split(states, states[self._at_once :: self._at_once]):
+                self._values[run, some] = self._evaluate(some[None], run)[0]
+            self._filled_at[run] = updates[run]
+        near = np.hstack(
+            [position, runs.counters[:, [START]], tables.successors[self._runs, position][:, 0]]
+        ).astype(np.int32)
+        self.put(near, self._evaluate(near, 0))
+        return self._values
+
+    def put(self, states: Array, values: Array) -> None:
+        self._values[self._runs, states] = values

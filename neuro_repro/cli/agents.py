@@ -1,0 +1,103 @@
+"""The commands for saved agents and their recordings."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuro_repro.cli.options import Jobs, PluginFile, listed
+from neuro_repro.recording.export import write_nwb
+from neuro_repro.recording.format import Recording
+from neuro_repro.stages import probe
+from neuro_repro.stages.compare import sides
+from neuro_repro.stages.outputs import check_free, claim, locked, write_rows
+from neuro_repro.workers import workers
+
+Steps = Annotated[
+    int | None,
+    typer.Option(help="Steps of play to record.", show_default="each state of a small task, or 10,000"),
+]
+Seed = Annotated[int, typer.Option(min=0, help="Decides the episodes.")]
+Source = Annotated[Path, typer.Argument(help="A checkpoint, or a .npz, .mat, .nwb or .csv recording.")]
+
+
+def evaluate(
+    checkpoint: Path,
+    out: Annotated[Path, typer.Option(help="The folder for episodes.csv.")] = Path("out/evaluation"),
+    episodes: Annotated[int, typer.Option(help="How many to play.")] = 100,
+    seed: Seed = 0,
+    plugin: PluginFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Test a saved agent on its own task."""
+    saved = probe.open_checkpoint(checkpoint, plugin)
+    with locked(out), workers(jobs) as pool:
+        check_free(out, "evaluate", ["episodes.csv"])
+        rows = probe.evaluate(saved, episodes, seed, pool)
+        claim(out, "evaluate", ["episodes.csv"])
+        write_rows(out / "episodes.csv", list(rows[0]), rows)
+    success = sum(row["success"] for row in rows) / episodes
+    typer.echo(f"Solved {success:.1%} of {episodes} episodes: {out / 'episodes.csv'}")
+
+
+def record(
+    checkpoint: Path,
+    layers: Annotated[
+        str, typer.Option(metavar="A,B", help="The layers.", show_default="latent, or core")
+    ] = "",
+    steps: Steps = None,
+    out: Annotated[Path, typer.Option(help="The folder for each LAYER.npz.")] = Path("out/recording"),
+    seed: Seed = 0,
+    untrained: Annotated[
+        bool, typer.Option("--untrained", help="Take the weights from before training.")
+    ] = False,
+    plugin: PluginFile = None,
+) -> None:
+    """Record layers of a saved agent as it does its task."""
+    saved = probe.open_checkpoint(checkpoint, plugin)
+    files = {layer: f"{layer}.npz" for layer in probe.checked_layers(saved, listed(layers), steps)}
+    with locked(out), workers(1) as pool:
+        check_free(out, "recording", files.values())
+        recordings = probe.record(saved, list(files), steps, seed, untrained, pool)
+        claim(out, "recording", files.values())
+        for layer, recording in recordings.items():
+            recording.save(out / files[layer])
+            typer.echo("{}: {:,} samples of {:,} units".format(out / files[layer], *recording.activity.shape))
+
+
+def compare(
+    first: Source,
+    second: Source,
+    variables: Annotated[
+        str, typer.Option(metavar="A,B", help="What both share. Here and below, X=Y gives each side its own.")
+    ],
+    activity: Annotated[str, typer.Option(help="A file's array of time x units.")] = "activity",
+    trials: Annotated[str, typer.Option(help="What holds each sample's trial in a file.")] = "trial",
+    layer: Annotated[str, typer.Option(help="A checkpoint's layer.", show_default="latent, or core")] = "",
+    steps: Steps = None,
+    untrained: Annotated[
+        Path | None, typer.Option(help="A control for the first side.", show_default="a checkpoint's twin")
+    ] = None,
+    bins: Annotated[int, typer.Option(help="The most bins for each variable.")] = 10,
+    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/comparison"),
+    seed: Seed = 0,
+    plugin: PluginFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
+    chosen = sides.sides(
+        [first, second], untrained, listed(variables), activity, trials, layer, steps, plugin
+    )
+    with workers(jobs) as pool:
+        sides.compare(chosen, bins, seed, out, pool)
+    typer.echo(f"Report: {out / 'report.html'}")
+
+
+def export(
+    recording: Annotated[Path, typer.Argument(help="A .npz file that `run` or `record` wrote.")],
+    target: Annotated[Path, typer.Argument(help="The new .nwb file.")],
+    rate: Annotated[float, typer.Option(help="The steps that count as a second.")] = 1.0,
+) -> None:
+    """Write a recording as NWB."""
+    write_nwb(Recording.load(recording), target, rate)
+    typer.echo(f"Wrote {target}")

@@ -1,0 +1,17 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="Worker processes.", show_default="one for each core")
+]
+PluginFile = Annotated[
+    Path | None, typer.Option("--plugin", help="The plug-in that made the agent's task. This runs it.")
+]
+
+
+def listed(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

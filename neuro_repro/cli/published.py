@@ -1,0 +1,56 @@
+"""The commands for what is published in the current folder."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from neuro_repro.bits import are_bits_promised
+from neuro_repro.cli.options import Jobs
+from neuro_repro.stages.run import Device
+from neuro_repro.stages.verify import exact, reference, tolerant
+from neuro_repro.workers import workers
+
+PROBLEMS_SHOWN = 20
+
+
+class Depth(StrEnum):
+    hashes = "hashes"
+    figures = "figures"
+    runs = "runs"
+
+
+def verify(
+    depth: Annotated[
+        Depth, typer.Option(help="figures also redraws them; runs also retrains a few.")
+    ] = Depth.hashes,
+    device: Annotated[Device, typer.Option(help="Where --depth runs trains.")] = Device.cpu,
+    jobs: Jobs = None,
+) -> None:
+    """Check that what is published in this folder matches its hashes."""
+    recorded, is_exact = reference.read_reference(), are_bits_promised() and device == Device.cpu
+    checks = exact if is_exact else tolerant
+    if not is_exact:
+        typer.echo(tolerant.NOTICE)
+    with workers(jobs) as pool:
+        problems = list(checks.wrong_files(recorded))
+        if not problems and depth != Depth.hashes:
+            problems += checks.wrong_figures(pool)
+        if not problems and depth == Depth.runs:
+            problems += checks.wrong_runs(recorded, device.value, pool)
+    if not problems:
+        typer.echo(f"Verified to the depth of {depth}{'' if is_exact else ', within those tolerances'}.")
+        return
+    problems.sort(key=lambda problem: problem.order)
+    typer.echo(f"The first stage that differs is {problems[0].stage}.")
+    for problem in problems[:PROBLEMS_SHOWN]:
+        typer.echo(f"  {problem.stage}: {problem.text}")
+    if rest := problems[PROBLEMS_SHOWN:]:
+        typer.echo(f"  and {len(rest)} more")
+    typer.echo("\n".join(reference.environment_changes(recorded)))
+    raise typer.Exit(1)
+
+
+def accept_hashes(jobs: Jobs = None) -> None:
+    with workers(jobs) as pool:
+        reference.write_reference(pool)

@@ -1,0 +1,156 @@
+"""Settings of any Gymnasium environment with images and discrete actions."""
+
+import importlib
+import sys
+from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import gymnasium
+from gymnasium import spaces
+from pydantic import Field, JsonValue
+from pydantic.json_schema import SkipJsonSchema
+
+from neuro_repro.errors import InputError
+from neuro_repro.spec.base import Count, Mistake, Settings
+from neuro_repro.spec.plugin import Part, Plugin
+
+# Only these are imported for an id. Gymnasium's own `module:id` would let any file run any module.
+PACKAGES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "ALE/": "ale_py"}
+
+
+class Interface(Settings):
+    """What was found by making the environment once, so that a checkpoint opens without it."""
+
+    key: str | None
+    channels_last: bool
+    shape: tuple[Count, Count, Count]  # channels, rows, columns
+    dtype: Annotated[str, Field(pattern=r"^(u?int|float)\d+$|^bool$")]
+    actions: Count
+    version: str  # of its package
+
+
+class ImageTask(Settings):
+    image_key: str | None = None
+    """If observations are dicts, the entry that holds the image. The default is the only image."""
+    channels_axis: Literal["first", "last"] | None = None
+    """Where an image has its channels. The default is the shorter of those two axes."""
+    white: float | None = Field(None, gt=0)
+    """Pixels are divided by this. The default is 255 for uint8 images, and otherwise 1."""
+    time_limit: Annotated[Count, Field(le=1_000_000)] = 1000
+    """Steps after which an episode is cut off, unless the environment has a shorter limit."""
+    best_return: float | None = Field(None, gt=0)
+    """With this, an episode scores its return as a share of it. Otherwise it scores 1 if it ends with
+    `success` or `is_success` in `info`, or lacking those, terminates with a positive return."""
+
+
+class Gym(ImageTask):
+    """Any Gymnasium environment with images and discrete actions."""
+
+    kind: Literal["gymnasium"] = "gymnasium"
+    """The kind of environment."""
+    id: str = Field(pattern=r"^[\w/.-]+$")
+    """Its registered name. Minigrid's and ALE's are found if installed; a plug-in can register others."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keywords for `gymnasium.make`."""
+    registered_by: SkipJsonSchema[Plugin | None] = None
+    part: SkipJsonSchema[Part | None] = None
+    interface: SkipJsonSchema[Interface | None] = None
+
+    @property
+    def found(self) -> Interface:
+        return self.interface or examine(self)
+
+    @property
+    def channels(self) -> int:
+        return self.found.shape[0]
+
+    @property
+    def image_shape(self) -> tuple[int, int]:
+        return self.found.shape[1:]
+
+    @property
+    def actions(self) -> int:
+        return self.found.actions
+
+    @property
+    def divisor(self) -> float:
+        return self.white or (255 if self.found.dtype == "uint8" else 1)
+
+    @property
+    def drawing(self) -> str:
+        channels, rows, columns = self.found.shape
+        return (
+            f"{self.id}: {self.actions} actions, and images of {rows}x{columns} with {channels} channel(s)."
+        )
+
+    def blamed(self) -> AbstractContextManager[None]:
+        """Wraps calls of an environment that may be the user's own."""
+        plugin = self.part.plugin if self.part else self.registered_by
+        return plugin.blamed() if plugin else nullcontext()
+
+    def make(self) -> gymnasium.Env[Any, Any]:
+        if self.part:
+            with self.blamed():
+                return self.part.build().make()
+        for prefix, package in PACKAGES.items():
+            if self.id.startswith(prefix):
+                try:
+                    with redirect_stdout(None):  # pygame's greeting
+                        importlib.import_module(package)
+                except ImportError:
+                    raise InputError(f"{self.id} needs a package: pip install {package}") from None
+        if self.registered_by:
+            self.registered_by.classes()
+        if self.id not in gymnasium.registry:
+            guess = "".join(
+                f" Did you mean `{id}`?" for id in get_close_matches(self.id, gymnasium.registry, 1)
+            )
+            raise InputError(
+                f"no environment is registered as `{self.id}`.{guess} "
+                "If a package of yours registers it, import that in a file, and name the file as `plugin`."
+            )
+        options: dict[str, Any] = self.options
+        try:
+            return gymnasium.make(self.id, **options)
+        except Exception as error:  # Each environment refuses options in its own way.
+            raise InputError(f"`{self.id}` cannot be made ({type(error).__name__}: {error}).") from error
+
+
+def _is_image(space: Any) -> bool:
+    return isinstance(space, spaces.Box) and len(space.shape) in (2, 3)
+
+
+@lru_cache
+def examine(settings: Gym) -> Interface:
+    with closing(settings.make()) as env:
+        observations, actions, key = env.observation_space, env.action_space, settings.image_key
+        package = sys.modules[type(env.unwrapped).__module__.partition(".")[0]]
+    if not isinstance(actions, spaces.Discrete):
+        raise Mistake(f"the agents need discrete actions, and `{settings.id}` has {actions}")
+    if isinstance(observations, spaces.Dict):
+        images = [name for name, space in observations.items() if _is_image(space)]
+        key = key or (images[0] if len(images) == 1 else None)
+        if key not in images:
+            raise Mistake(
+                f"set `image_key` to one of the observation's images: {', '.join(images) or '(none)'}"
+            )
+        observations = observations[key]
+    elif key:
+        raise Mistake(f"the observations of `{settings.id}` are no dicts; remove this key", "image_key")
+    if not _is_image(observations):
+        raise Mistake(
+            f"the agents need images, and `{settings.id}` gives {observations}. A plug-in can wrap it"
+        )
+    shape: Any = observations.shape
+    axis = settings.channels_axis or ("last" if shape[-1] <= shape[0] else "first")
+    last = len(shape) == 3 and axis == "last"
+    return Interface(
+        key=key,
+        channels_last=last,
+        shape=(shape[2], *shape[:2]) if last else (1, *shape)[-3:],
+        dtype=str(observations.dtype),
+        actions=int(actions.n),
+        version=str(getattr(package, "__version__", "")),
+    )

@@ -1,0 +1,98 @@
+"""A user's Python file, and what settings keep of the things that it defines.
+
+Settings name the file by its hash. Its code comes only from a file that the user has named, and travels
+to the workers beside the settings, never inside a stored file.
+"""
+
+import hashlib
+import linecache
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import PrivateAttr
+from pydantic.alias_generators import to_snake
+
+from neuro_repro.errors import InputError
+from neuro_repro.spec.base import Settings
+
+MAX_BYTES = 1_000_000
+
+
+class Plugin(Settings):
+    name: str
+    sha256: str
+    _source: bytes | None = PrivateAttr(None)
+
+    @classmethod
+    def read(cls, path: Path) -> "Plugin":
+        try:
+            with path.open("rb") as file:
+                source = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. Give the path of a Python file.") from None
+        if len(source) > MAX_BYTES:
+            raise InputError(
+                f"{path}: a plug-in may have at most {MAX_BYTES:,} bytes. Is this the right file?"
+            )
+        plugin = cls(name=path.name, sha256=hashlib.sha256(source).hexdigest())
+        plugin._source = source
+        return plugin
+
+    def model_post_init(self, named: Any) -> None:
+        """A checkpoint is validated with the plug-in that the user named as its context."""
+        if isinstance(named, Plugin) and named.sha256 == self.sha256:
+            self._source = named._source
+
+    def classes(self) -> dict[str, Any]:
+        """Runs the file. Its `RewardPrediction` is called `reward_prediction` in a spec."""
+        if self._source is None:
+            raise InputError(
+                f"This agent needs the code in {self.name}, which a checkpoint does not hold. Name that "
+                f"file, as it was in training (SHA-256 {self.sha256[:12]}...), with --plugin."
+            )
+        with self.blamed():
+            module = _run(self.name, self.sha256, self._source)
+        return {
+            to_snake(name): value
+            for name, value in vars(module).items()
+            if isinstance(value, type) and value.__module__ == module.__name__ and not name.startswith("_")
+        }
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Words an error in the user's code as a mistake in the input, with its line."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self.name]
+            where = f"{self.name}, line {lines[-1]}" if lines else self.name
+            raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+
+
+@cache
+def _run(name: str, sha256: str, source: bytes) -> ModuleType:
+    module = ModuleType(f"neuro_repro_plugin_{sha256[:16]}")
+    # pydantic, numba and tracebacks look for the module and its lines.
+    module.__file__, sys.modules[module.__name__] = name, module
+    linecache.cache[name] = len(source), None, source.decode(errors="replace").splitlines(True), name
+    exec(compile(source, name, "exec"), vars(module))
+    return module
+
+
+class Part(Settings):
+    """One of a plug-in's classes, with its options."""
+
+    plugin: Plugin
+    name: str
+    options: dict[str, Any]
+
+    def build(self) -> Any:
+        return self.plugin.classes()[self.name].model_validate(self.options)

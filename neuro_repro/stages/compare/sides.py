@@ -1,0 +1,99 @@
+"""What is to be compared: each side is a file of activity, or a saved agent that is recorded first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+
+from neuro_repro.errors import InputError
+from neuro_repro.recording.format import Recording
+from neuro_repro.recording.readers.request import Request, unknown_name
+from neuro_repro.stages.outputs import locked
+from neuro_repro.stages.plot import plot_stage
+from neuro_repro.stages.probe import checked_layers, open_checkpoint
+from neuro_repro.workers import Workers
+
+MOST_VARIABLES = 8
+
+
+@dataclass(frozen=True)
+class Side:
+    source: Path | Recording
+    request: Request
+    layer: str | None
+    steps: int | None
+    plugin: Path | None
+
+    @property
+    def is_agent(self) -> bool:
+        return isinstance(self.source, Path) and self.source.suffix == ".safetensors"
+
+    @property
+    def name(self) -> str:
+        return str(self.source) if isinstance(self.source, Path) else "a recording"
+
+    def load(self, seed: int, untrained: bool = False) -> tuple[Recording, list[str]]:
+        """With the requested variables only, and notes on how a file was understood."""
+        if isinstance(self.source, Recording):
+            recording = self.source
+        elif self.is_agent:
+            checkpoint = open_checkpoint(self.source, self.plugin)
+            layers = checked_layers(checkpoint, [self.layer] if self.layer else [], self.steps)
+            record = resolve_name("neuro_repro.recording.layers:record_layers")
+            (recording,) = record(checkpoint, layers, self.steps, seed, untrained).values()
+        else:
+            loaded = resolve_name("neuro_repro.recording.readers.load:load_recording")(
+                self.source, self.request
+            )
+            return loaded.recording, loaded.notes
+        for name in self.request.variables:
+            if name not in recording.variables:
+                raise unknown_name("--variables", name, recording.variables)
+        variables = {name: recording.variables[name] for name in self.request.variables}
+        return Recording(recording.activity, recording.trial, variables), []
+
+
+def _pair(text: str) -> tuple[str, str]:
+    """`A=B` names the first side's and the second's, and `A` both."""
+    first, equals, second = map(str.strip, text.partition("="))
+    return first, second if equals else first
+
+
+def sides(
+    sources: Sequence[Path | Recording],
+    untrained: Path | Recording | None,
+    variables: Sequence[str],
+    activity: str,
+    trials: str,
+    layer: str,
+    steps: int | None,
+    plugin: Path | None,
+) -> dict[str, tuple[Side, bool]]:
+    """By name, each side and whether to take its untrained twin."""
+    found = {}
+    for index, (name, source) in enumerate(zip(("first", "second"), sources, strict=True)):
+        names = tuple(_pair(variable)[index] for variable in variables)
+        if not 1 <= len(names) <= MOST_VARIABLES or len(set(names) - {""}) < len(names):
+            raise InputError(
+                f"--variables: name 1 to {MOST_VARIABLES} different ones, as in position,evidence=Evidence."
+            )
+        request = Request(_pair(activity)[index], _pair(trials)[index] or None, names)
+        side = Side(source, request, _pair(layer)[index], steps, plugin)
+        found[name] = side, False
+        if untrained is not None and name == "first":
+            found["untrained first"] = Side(untrained, request, side.layer, steps, plugin), False
+        elif side.is_agent:
+            found[f"untrained {name}"] = side, True
+    return found
+
+
+def compare(chosen: dict[str, tuple[Side, bool]], bins: int, seed: int, out: Path, pool: Workers) -> None:
+    if not 2 <= bins <= 400:
+        raise InputError(f"--bins {bins}: give 2 to 400.")
+    with locked(out):
+        stage = "neuro_repro.stages.compare.stage"
+        # Each side plays other trials, since two agents would share noise on the same ones.
+        jobs = [(side, 2 * seed + ("second" in name), twin) for name, (side, twin) in chosen.items()]
+        loaded = dict(zip(chosen, pool.map(f"{stage}:load_side", jobs), strict=True))
+        pool.call(f"{stage}:compare_stage", loaded, bins, seed, out)
+        plot_stage(out, pool)

@@ -1,0 +1,56 @@
+"""Tests and records one saved agent, outside any spec."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from neuro_repro.errors import InputError
+from neuro_repro.recording.format import Recording
+from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.layer_analyses import MOST_STEPS
+from neuro_repro.spec.plugin import Plugin
+from neuro_repro.spec.references import check_recording
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.workers import Workers
+
+EPISODES_IN_A_JOB, MOST_EPISODES = 250, 1_000_000
+
+
+def open_checkpoint(path: Path, plugin: Path | None) -> Checkpoint:
+    return Checkpoint.load(path, Plugin.read(plugin) if plugin else None)
+
+
+def evaluate(checkpoint: Checkpoint, episodes: int, seed: int, pool: Workers) -> list[dict[str, Any]]:
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise InputError(f"{episodes:,} episodes cannot be played; give 1 to {MOST_EPISODES:,}.")
+    numbers = range(episodes)
+    jobs = [
+        (checkpoint, numbers[first : first + EPISODES_IN_A_JOB], seed)
+        for first in numbers[::EPISODES_IN_A_JOB]
+    ]
+    return [row for part in pool.map("neuro_repro.recording.layers:evaluate", jobs) for row in part]
+
+
+def checked_layers(checkpoint: Checkpoint, layers: Sequence[str], steps: int | None) -> list[str]:
+    """Without any, the agent's main layer."""
+    if steps is not None and not 1 <= steps <= MOST_STEPS:
+        raise InputError(f"{steps:,} steps cannot be recorded; give 1 to {MOST_STEPS:,}.")
+    layers = list(dict.fromkeys(layers)) or [checkpoint.phase.agent.main_layer]
+    try:
+        for layer in layers:
+            check_recording(checkpoint.phase, layer, steps)
+    except Mistake as mistake:
+        raise InputError(f"Cannot record this: {mistake}.") from None
+    return layers
+
+
+def record(
+    checkpoint: Checkpoint,
+    layers: Sequence[str],
+    steps: int | None,
+    seed: int,
+    untrained: bool,
+    pool: Workers,
+) -> dict[str, Recording]:
+    layers = checked_layers(checkpoint, layers, steps)
+    return pool.call("neuro_repro.recording.layers:record_layers", checkpoint, layers, steps, seed, untrained)

@@ -1,0 +1,56 @@
+"""The four stages of an experiment, in order."""
+
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+
+from neuro_repro.spec.experiment import Experiment, slug
+from neuro_repro.stages.outputs import locked
+from neuro_repro.stages.plot import plot_stage
+from neuro_repro.stages.record import record_stage
+from neuro_repro.stages.train import check_trained, train_stage
+from neuro_repro.training.cluster import cluster
+from neuro_repro.training.store import Store
+from neuro_repro.workers import Workers
+
+
+class Stage(StrEnum):
+    train = "train"
+    record = "record"
+    analyse = "analyse"
+    plot = "plot"
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+def default_folder(experiment: Experiment) -> Path:
+    return Path(
+        "out", slug(experiment.spec.name + ("" if experiment.scale == "standard" else f"-{experiment.scale}"))
+    )
+
+
+def run_stages(
+    experiment: Experiment,
+    out: Path,
+    pool: Workers,
+    stage: Stage | None = None,
+    store: Path | None = None,
+    device: Device = Device.cpu,
+    scheduler: str | None = None,
+) -> None:
+    with locked(out):
+        if stage in (None, Stage.train):
+            kept = Store((store or out / ".store").absolute(), device.value)
+            with cluster(scheduler, kept) if scheduler else nullcontext(pool) as trainers:
+                train_stage(experiment, out, kept, trainers)
+        if stage in (Stage.record, Stage.analyse):
+            check_trained(experiment, out)
+        if stage in (None, Stage.record):
+            record_stage(experiment, out, pool)
+        if stage in (None, Stage.analyse):
+            pool.call("neuro_repro.stages.analyse.stage:analyse_stage", experiment, out)
+        if stage in (None, Stage.plot):
+            plot_stage(out, pool)

@@ -1,0 +1,78 @@
+"""The checks where bits are promised."""
+
+import random
+from collections.abc import Iterator
+
+from neuro_repro.spec.load import load_experiment
+from neuro_repro.stages.outputs import read_rows
+from neuro_repro.stages.publish import AGENTS, PUBLISHED
+from neuro_repro.stages.verify.problems import Problem
+from neuro_repro.stages.verify.redraw import redrawn
+from neuro_repro.stages.verify.reference import Reference, hashes_now
+from neuro_repro.stages.verify.retrain import Run, retrained, spec_path, starts
+from neuro_repro.workers import Workers
+
+RUNS_RETRAINED = 3
+
+
+def wrong_files(reference: Reference) -> Iterator[Problem]:
+    listed, found = reference.hashes, hashes_now()
+    for path in sorted(listed.keys() | found.keys()):
+        if listed.get(path) != found.get(path):
+            text = (
+                "is missing"
+                if path not in found
+                else "differs from its hash"
+                if path in listed
+                else "has no hash"
+            )
+            yield Problem.of_file(path, text)
+
+
+def wrong_figures(pool: Workers) -> Iterator[Problem]:
+    for figure, again in redrawn(pool, ".png", ".pdf"):
+        if again.read_bytes() != figure.read_bytes():
+            yield Problem.of_file(figure, "differs when redrawn from its table")
+
+
+def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
+    """Retrains some DQN runs and the start of a towers agent, drawn anew each time."""
+    draw, expected = random.SystemRandom(), {}
+    published = [
+        (path.parent.name, row) for path in sorted(PUBLISHED.glob("*/runs.csv")) for row in read_rows(path)
+    ]
+    # The longest first, so that no core is left with it at the end.
+    drawn = sorted(
+        draw.sample(published, min(RUNS_RETRAINED, len(published))), key=lambda run: -int(run[1]["updates"])
+    )
+    for name, row in drawn:
+        if run := _run_of(name, row):
+            expected[run] = row["weights_sha256"]
+        else:
+            yield Problem(
+                f"train@{name}", f"{spec_path(name)} lacks the run {row['condition']}, phase {row['phase']}"
+            )
+    agents = [run for run in starts() if run.stage.startswith("train-towers")]
+    expected |= {
+        run: reference.starts[run.label]["weights_sha256"] for run in draw.sample(agents, min(1, len(agents)))
+    }
+    print(*(f"Training {run.label}" for run in expected), sep="\n", flush=True)
+    for (run, weights), result in zip(expected.items(), retrained(list(expected), device, pool), strict=True):
+        if result.weights_sha256 != weights:
+            yield Problem(run.stage, f"{run.label} trains to other weights")
+        elif (
+            run in agents
+            and result.log != read_rows(AGENTS / f"{run.spec}-{run.seed}.csv")[: len(result.log)]
+        ):
+            yield Problem(run.stage, f"{run.label} differs from the published agent's log")
+
+
+def _run_of(name: str, row: dict[str, str]) -> Run | None:
+    for variant in load_experiment(spec_path(name)).variants:
+        names = [phase.name for phase in variant.phases]
+        if ({"condition": variant.condition} | variant.point).items() <= row.items() and row[
+            "phase"
+        ] in names:
+            label = f"{name}: {variant.label}, seed {row['seed']}, to the end of {row['phase']}"
+            return Run(name, label, variant.phases[: names.index(row["phase"]) + 1], int(row["seed"]))
+    return None

@@ -1,0 +1,73 @@
+"""Trains runs from nothing, without the store, and the short starts of runs that are cheap to check."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+
+from neuro_repro.spec.a2c import A2c
+from neuro_repro.spec.load import load_experiment
+from neuro_repro.spec.phase import History, Phase
+from neuro_repro.stages.publish import AGENTS, PUBLISHED
+from neuro_repro.stages.train import log_rows
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.training.store import Store
+from neuro_repro.workers import Workers
+
+FIRST_UPDATES, FIRST_EPISODES = 5, 3
+
+
+@dataclass(frozen=True)
+class Run:
+    spec: str
+    label: str
+    history: History
+    seed: int
+
+    @property
+    def stage(self) -> str:
+        return f"train-towers@{self.seed}" if isinstance(self.history[0].agent, A2c) else f"train@{self.spec}"
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights_sha256: str
+    log: list[dict[str, str]]
+
+
+def spec_path(name: str) -> Path:
+    return Path("specs", f"{name}.yaml")
+
+
+def starts() -> Iterator[Run]:
+    """The start of each published towers agent, and of one DQN."""
+    agents = [path.stem.rpartition("-")[::2] for path in sorted(AGENTS.glob("*.safetensors"))]
+    tables = [(path.parent.name, "0") for path in sorted(PUBLISHED.glob("*/runs.csv"))[:1]]
+    for name, seed in (*agents, *tables):
+        if spec_path(name).exists():
+            variant = load_experiment(spec_path(name)).variants[-1]
+            yield Run(name, f"the start of {name}, seed {seed}", (_cut(variant.phases[0]),), int(seed))
+
+
+def _cut(phase: Phase) -> Phase:
+    if not isinstance(phase.agent, A2c):
+        return phase.model_copy(update={"episodes": min(phase.length, FIRST_EPISODES)})
+    # The rate decays only towards the end of the whole phase.
+    agent = phase.agent.model_copy(update={"rate_decay": 0.0})
+    return phase.model_copy(update={"steps": FIRST_UPDATES * agent.stride, "agent": agent})
+
+
+def retrained(runs: Sequence[Run], device: str, pool: Workers) -> list[Trained]:
+    return pool.map(f"{__name__}:train_alone", [(run, device) for run in runs], lambda _: None)
+
+
+def train_alone(run: Run, device: str) -> Trained:
+    fit = resolve_name("neuro_repro.training.fit:fit")
+    with TemporaryDirectory() as folder:
+        store = Store(Path(folder), device)
+        for depth in range(1, len(run.history) + 1):
+            fit(store, run.history[:depth], [run.seed])
+        entry = store.entries(run.history, [run.seed])[run.seed]
+        final = Checkpoint.load(entry.checkpoint(run.history[-1].checkpoints[-1]))
+        return Trained(final.sha256, list(log_rows(entry)))

@@ -1,0 +1,53 @@
+"""The checks where bits are not promised. Training amplifies rounding, so whole runs cannot be compared."""
+
+from collections.abc import Iterator
+from math import isclose
+
+import numpy as np
+from PIL import Image
+
+from neuro_repro.stages.verify.problems import Problem
+from neuro_repro.stages.verify.redraw import redrawn
+from neuro_repro.stages.verify.reference import Reference, claims_now, hashes_now
+from neuro_repro.stages.verify.retrain import retrained, starts
+from neuro_repro.workers import Workers
+
+CLAIM_MARGIN, PIXEL_SHARE, LOSS_SHARE = 0.02, 0.001, 0.02
+NOTICE = f"""\
+Bits are promised only on the CPU of x86-64 Linux, so here numbers are compared instead:
+  each claim's 95% interval must come within {CLAIM_MARGIN} of the published one;
+  a redrawn PNG may differ visibly in {PIXEL_SHARE:.1%} of its pixels;
+  the value losses at the start of training must be within {LOSS_SHARE:.0%} of the recorded ones."""
+
+
+def wrong_files(reference: Reference) -> Iterator[Problem]:
+    for path in sorted(reference.hashes.keys() - hashes_now().keys()):
+        yield Problem.of_file(path, "is missing")
+    found = claims_now()
+    for key, published in reference.claims.items():
+        then, now = ([float(text) for text in texts if text] for texts in (published, found.get(key, [])))
+        if then and not (
+            now and min(now) - CLAIM_MARGIN <= max(then) and min(then) <= max(now) + CLAIM_MARGIN
+        ):
+            spec, _, panel = key.partition("/")
+            yield Problem(f"analyse@{spec}", f"claim {panel} has the value and interval {now}, not {then}")
+
+
+def wrong_figures(pool: Workers) -> Iterator[Problem]:
+    for figure, again in redrawn(pool, ".png"):
+        with Image.open(figure) as published, Image.open(again) as new:
+            first, second = (np.asarray(image.convert("RGB"), int) for image in (published, new))
+        if first.shape != second.shape or (abs(first - second) > 32).any(2).mean() > PIXEL_SHARE:
+            yield Problem.of_file(figure, "looks different when redrawn from its table")
+
+
+def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
+    runs = list(starts())
+    for run, result in zip(runs, retrained(runs, device, pool), strict=True):
+        # Only the first is sure to see the same experience: later, a rounding error can change an action.
+        then, now = (
+            next(float(row["value_loss"]) for row in log if row["value_loss"])
+            for log in (reference.starts[run.label]["log"], result.log)
+        )
+        if not isclose(then, now, rel_tol=LOSS_SHARE):
+            yield Problem(run.stage, f"{run.label} has a value loss of {now:g}, not {then:g}")

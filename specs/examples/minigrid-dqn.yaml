@@ -1,0 +1,19 @@
+# yaml-language-server: $schema=../../docs/spec.schema.json
+# The DQN in Minigrid's smallest empty room. It needs: pip install minigrid
+name: minigrid-dqn
+seeds: 2
+
+env:
+  kind: gymnasium
+  id: MiniGrid-Empty-5x5-v0
+  white: 10  # its images hold small codes for objects and colours, not brightnesses
+
+agent:
+  kind: dqn
+  learning_rate: 1e-3
+  target_every: 100
+  test_episodes: 1  # there is one start
+  losses: {positive: {weight: 0.01}, negative: {weight: 0.1}}
+
+phases:
+  - {name: learn, episodes: 60}
