@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test bench docs hashes relock lock
+.PHONY: demo test test-slow smoke bench docs hashes relock lock
 
 demo: $(READY)  ## Run a small real experiment
 	$(BIN)/neuro-repro run specs/examples/moved-goal.yaml --out out/demo
@@ -15,11 +15,15 @@ test: $(READY)  ## Lint, types, import order and tests
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-bench: $(READY)  ## Measure speed beside the plain implementations
-	$(BIN)/pip install -q -c requirements.lock -e '.[peers]'
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/towers_env.py
-	$(BIN)/python benchmarks/mind.py
+test-slow: $(READY)  ## An emulated Intel CPU, twenty kills, the Slurm recipe and a wheel
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+
+smoke: $(READY)  ## Regenerate every spec at smoke scale from nothing, and check the hashes
+	$(BIN)/dvc repro --force pipelines/smoke/dvc.yaml
+
+bench: $(READY)  ## Time every feature beside its baseline
+	$(BIN)/pip install -q -c .venv/pins.txt -e '.[peers]'
+	$(BIN)/python benchmarks/features.py
 
 docs: $(READY)  ## Regenerate the spec reference and the schema
 	$(BIN)/neuro-repro schema > docs/spec.schema.json
@@ -28,20 +32,17 @@ docs: $(READY)  ## Regenerate the spec reference and the schema
 hashes: $(READY)  ## Accept what is now in paper_figures/ and checkpoints/ as published
 	$(BIN)/neuro-repro accept-hashes
 
-relock: $(READY)  ## After a change that keeps the bits, refresh dvc.lock without recomputing
-	$(BIN)/pytest -q tests/bits -k this_cpu
+relock: smoke  ## After a change that keeps the bits, refresh dvc.lock without recomputing
 	$(BIN)/neuro-repro verify --depth runs
 	$(BIN)/python scripts/relock.py
 
-lock:  ## Pin the newest packages that pyproject.toml allows, with today's torch
-	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/pip install -q $$(grep '^torch==' requirements.lock) -e '.[pipeline,dev]'
-	head -1 requirements.lock > build/requirements.lock
-	build/lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' >> build/requirements.lock
-	mv build/requirements.lock requirements.lock
+lock: $(READY)  ## Pin and hash what pyproject.toml needs, keeping the present versions where they fit
+	$(BIN)/python scripts/lock.py
 
+# The hashes are for the image. Here pip must be free to take the platform's own build of torch.
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -r requirements.lock
+	grep -o '^[a-z][^ ]*' requirements.lock > .venv/pins.txt
+	$(BIN)/pip install -q -r .venv/pins.txt
 	$(BIN)/pip install -q --no-deps -e .
 	touch $@

@@ -1,84 +1,55 @@
-# Every published result: spec -> train -> record -> analyse -> plot -> publish.
+# Every published result: spec -> plan -> train -> record -> analyse -> plot -> publish -> claims -> verify.
+# The stages depend on their part of the plan, not on the spec, so an edit reruns only what it affects.
 vars:
-  - predictive:
-      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-3d,
-       predictive-4efg, predictive-5cd, predictive-5fg]
-  - all:
-      [predictive-2b, predictive-2c, predictive-2ef, predictive-2g, predictive-3d,
-       predictive-4efg, predictive-5cd, predictive-5fg, towers]
+  - pipelines/index.yaml
   - towers_seeds: [0, 1, 2, 3, 4]
 
 stages:
-  train:
-    foreach: ${predictive}
+  plan:
+    foreach: ${analysed}
     do:
-      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage train --store .store
+      cmd: neuro-repro plan specs/${key}.yaml results/plans/${key}
       deps:
-        - neuro_repro/agents/base.py
-        - neuro_repro/agents/dense.py
-        - neuro_repro/agents/dqn
-        - neuro_repro/bits.py
-        - neuro_repro/envs
-        - neuro_repro/kernels
         - neuro_repro/spec
+        - neuro_repro/stages/pipeline.py
+        - specs/${key}.yaml
+        - specs/plugins
+      outs:
+        - results/plans/${key}/analyse.json
+        - results/plans/${key}/record.json
+        - results/plans/${key}/train.json
+  train:
+    foreach: ${trained}
+    do:
+      cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage train --store .store
+      deps:
+        - neuro_repro/agents/${item.agent}
+        - neuro_repro/agents/dense.py
+        - neuro_repro/bits.py
+        - neuro_repro/envs/${item.tasks}
+        - neuro_repro/envs/gym.py
+        - neuro_repro/kernels
+        # The plan leaves defaults out, and these hold them.
+        - neuro_repro/spec/${item.agent}.py
+        - neuro_repro/spec/grid.py
+        - neuro_repro/spec/gym.py
+        - neuro_repro/spec/layers.py
+        - neuro_repro/spec/phase.py
+        - neuro_repro/spec/towers.py
+        - neuro_repro/spec/tracks.py
         - neuro_repro/stages/train.py
         - neuro_repro/streams.py
-        - neuro_repro/training
-        - specs/${item}.yaml
+        - neuro_repro/training/checkpoint.py
+        - neuro_repro/training/fit.py
+        - neuro_repro/training/trainer.py
+        - results/plans/${key}/train.json
       outs:
-        - results/${item}/checkpoints
-        - results/${item}/diverged.csv
-        - results/${item}/log.csv
-        - results/${item}/runs.csv
-        - results/${item}/scores.csv
-        - results/${item}/settings.json
-  record:
-    foreach: ${all}
-    do:
-      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage record
-      deps:
-        - neuro_repro/envs
-        - neuro_repro/recording
-        - neuro_repro/stages/record.py
-        - results/${item}/checkpoints
-        - specs/${item}.yaml
-      outs:
-        - results/${item}/recordings
-  analyse:
-    foreach: ${all}
-    do:
-      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage analyse
-      deps:
-        - neuro_repro/analysis
-        - neuro_repro/stages/analyse
-        - results/${item}/diverged.csv
-        - results/${item}/recordings
-        - results/${item}/log.csv
-        - specs/${item}.yaml
-      outs:
-        - results/${item}/tables
-  plot:
-    foreach: ${all}
-    do:
-      cmd: neuro-repro run specs/${item}.yaml --out results/${item} --stage plot
-      deps:
-        - neuro_repro/figures
-        - neuro_repro/stages/plot.py
-        - results/${item}/tables
-      outs:
-        - results/${item}/figures
-        - results/${item}/report.html
-  publish:
-    foreach: ${all}
-    do:
-      cmd: neuro-repro publish results/${item} paper_figures/${item}
-      deps:
-        - neuro_repro/stages/publish.py
-        - results/${item}/figures
-        - results/${item}/checkpoints  # stands for runs.csv, which the towers agents lack
-        - results/${item}/tables
-      outs:
-        - paper_figures/${item}: {cache: false}
+        - results/${key}/checkpoints
+        - results/${key}/diverged.csv
+        - results/${key}/log.csv
+        - results/${key}/runs.csv
+        - results/${key}/scores.csv
+        - results/${key}/settings.json
   # One stage for each agent, because DVC deletes a stage's outputs before it runs.
   train-towers:
     foreach: ${towers_seeds}
@@ -88,14 +59,18 @@ stages:
         - specs/towers.yaml: [env, agent, phases]
       deps:
         - neuro_repro/agents/a2c
-        - neuro_repro/agents/base.py
         - neuro_repro/agents/dense.py
         - neuro_repro/bits.py
         - neuro_repro/envs/towers
         - neuro_repro/kernels
-        - neuro_repro/spec
+        - neuro_repro/spec/a2c.py
+        - neuro_repro/spec/layers.py
+        - neuro_repro/spec/phase.py
+        - neuro_repro/spec/towers.py
         - neuro_repro/streams.py
-        - neuro_repro/training
+        - neuro_repro/training/checkpoint.py
+        - neuro_repro/training/fit.py
+        - neuro_repro/training/trainer.py
       outs:
         - checkpoints/towers-${item}.safetensors: {cache: false}
         - checkpoints/towers-${item}.csv: {cache: false}
@@ -109,17 +84,97 @@ stages:
       - results/towers/diverged.csv
       - results/towers/log.csv
       - results/towers/settings.json
+  record:
+    foreach: ${analysed}
+    do:
+      cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage record
+      deps:
+        - neuro_repro/agents/${item.agent}
+        - neuro_repro/envs/${item.tasks}
+        - neuro_repro/recording/${item.agent}.py
+        - neuro_repro/recording/actors.py
+        - neuro_repro/recording/format.py
+        - neuro_repro/recording/layers.py
+        - neuro_repro/recording/play.py
+        - neuro_repro/recording/swap.py
+        - neuro_repro/stages/lesion.py
+        - neuro_repro/stages/record.py
+        - results/${key}/checkpoints
+        - results/${key}/settings.json
+        - results/plans/${key}/record.json
+      outs:
+        - results/${key}/recordings
+  analyse:
+    foreach: ${analysed}
+    do:
+      cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage analyse
+      deps:
+        - neuro_repro/analysis
+        - neuro_repro/spec/analyses.py
+        - neuro_repro/spec/claims.py
+        - neuro_repro/spec/dqn_analyses.py
+        - neuro_repro/spec/layer_analyses.py
+        - neuro_repro/spec/towers_analyses.py
+        - neuro_repro/stages/analyse
+        - neuro_repro/stages/tables.py
+        - results/${key}/diverged.csv
+        - results/${key}/log.csv
+        - results/${key}/recordings
+        - results/${key}/settings.json
+        - results/plans/${key}/analyse.json
+      outs:
+        - results/${key}/tables
+  plot:
+    foreach: ${analysed}
+    do:
+      cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage plot
+      deps:
+        - neuro_repro/figures
+        - neuro_repro/stages/plot.py
+        - results/${key}/tables
+      outs:
+        - results/${key}/figures
+        - results/${key}/report.html
+  publish:
+    foreach: ${published}
+    do:
+      cmd: neuro-repro publish results/${item} paper_figures/${item}
+      deps:
+        - neuro_repro/stages/publish.py
+        - results/${item}/checkpoints  # stands for runs.csv, which the towers agents lack
+        - results/${item}/figures
+        - results/${item}/recordings
+        - results/${item}/tables
+      outs:
+        - paper_figures/${item}: {cache: false}
   claims:
     cmd: neuro-repro gather-claims
     deps:
-      - paper_figures/predictive-2b/claims.csv
-      - paper_figures/predictive-2c/claims.csv
-      - paper_figures/predictive-2ef/claims.csv
-      - paper_figures/predictive-2g/claims.csv
-      - paper_figures/predictive-3d/claims.csv
-      - paper_figures/predictive-4efg/claims.csv
-      - paper_figures/predictive-5cd/claims.csv
-      - paper_figures/predictive-5fg/claims.csv
-      - paper_figures/towers/claims.csv
+      - neuro_repro/stages/gallery.py
+      - neuro_repro/stages/publish.py
+      - paper_figures/predictive-2b
+      - paper_figures/predictive-2c
+      - paper_figures/predictive-2ef
+      - paper_figures/predictive-2g
+      - paper_figures/predictive-3be
+      - paper_figures/predictive-3c
+      - paper_figures/predictive-3d
+      - paper_figures/predictive-3g
+      - paper_figures/predictive-3h
+      - paper_figures/predictive-4efg
+      - paper_figures/predictive-4i
+      - paper_figures/predictive-5cd
+      - paper_figures/predictive-5fg
+      - paper_figures/predictive-a2b
+      - paper_figures/predictive-a2c
+      - paper_figures/towers
     outs:
+      - paper_figures/README.md: {cache: false}
       - paper_figures/claims.csv: {cache: false}
+    metrics:
+      - paper_figures/claims.json: {cache: false}
+  verify:
+    cmd: neuro-repro verify
+    deps:
+      - checkpoints
+      - paper_figures

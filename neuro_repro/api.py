@@ -216,6 +216,4 @@ def compare(
 
 def export_nwb(recording: Recording | File, path: File, rate: float = 1.0) -> None:
     """As `neuro-repro export`. `rate` is in steps a second."""
-    write_nwb(
-        recording if isinstance(recording, Recording) else Recording.load(Path(recording)), Path(path), rate
-    )
+    write_nwb(recording if isinstance(recording, Recording) else Recording.load(recording), Path(path), rate)

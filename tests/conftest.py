@@ -9,10 +9,11 @@ _PRINT_SETTINGS = (
 )
 _settings = subprocess.check_output([sys.executable, "-c", _PRINT_SETTINGS], text=True).splitlines()
 WORKER_ENVIRONMENT = dict(line.split("=", 1) for line in _settings)
-os.environ.update(WORKER_ENVIRONMENT)
+os.environ.update(WORKER_ENVIRONMENT, NEURO_REPRO_TEST_SETTINGS=" ".join(WORKER_ENVIRONMENT))
 
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
+from guides import user_environment  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=30
@@ -23,7 +24,7 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def command():
     """Runs `neuro-repro` as a user would: in a new process, without the settings above."""
-    environment = {key: value for key, value in os.environ.items() if key not in WORKER_ENVIRONMENT}
+    environment = user_environment()
 
     def run(*arguments, code=0, background=False, cwd=None, **variables):
         line = [sys.executable, "-m", "neuro_repro", *map(str, arguments)]

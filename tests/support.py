@@ -1,12 +1,14 @@
 """Small phases, and training them in this process."""
 
 import itertools
+import time
 
 import numpy as np
 from pytorch_lightning import Callback
 
 from neuro_repro.spec.phase import Phase
 from neuro_repro.training.fit import agent_class
+from neuro_repro.training.store import Entry
 from neuro_repro.training.trainer import make_trainer, process_group
 
 ROOM = "######\n#....#\n#....#\n#..G.#\n#....#\n######"
@@ -105,3 +107,15 @@ def train_as_rank(rank, meeting, phase):
         "outcome": notebook.outcomes[0],
         "towers": agent.environments.state()["towers"],
     }
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_midway(out):
+    """Whether a run in this output folder has saved some of a phase."""
+    return any(entry.about() and not entry.is_finished() for entry in map(Entry, out.glob(".store/*/[0-9]*")))

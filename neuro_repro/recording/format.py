@@ -22,15 +22,15 @@ class Recording:
     trial: npt.NDArray[Any]  # [time]
     variables: Arrays  # each [time]
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {"activity": self.activity, "trial": self.trial, **self.variables}
-        with replacing(path) as draft:
+        with replacing(Path(path)) as draft:
             np.savez(draft, format=RECORDING_FORMAT, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Recording":
+    def load(cls, path: str | Path) -> "Recording":
         try:
-            with path.open("rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
+            with Path(path).open("rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
                 arrays = dict(file)
             if (version := int(arrays.pop("format"))) > RECORDING_FORMAT:
                 raise InputError(

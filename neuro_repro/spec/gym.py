@@ -50,7 +50,7 @@ class Gym(ImageTask):
 
     kind: Literal["gymnasium"] = "gymnasium"
     """The kind of environment."""
-    id: str = Field(pattern=r"^[\w/.-]+$")
+    id: str
     """Its registered name. Minigrid's and ALE's are found if installed; a plug-in can register others."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keywords for `gymnasium.make`."""
@@ -103,7 +103,7 @@ class Gym(ImageTask):
                     raise InputError(f"{self.id} needs a package: pip install {package}") from None
         if self.registered_by:
             self.registered_by.classes()
-        if self.id not in gymnasium.registry:
+        if self.id not in gymnasium.registry:  # which also keeps out `module:id`
             guess = "".join(
                 f" Did you mean `{id}`?" for id in get_close_matches(self.id, gymnasium.registry, 1)
             )

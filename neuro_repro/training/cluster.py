@@ -58,7 +58,7 @@ def cluster(address: str, store: Store) -> Iterator[Cluster]:
             client.wait_for_workers(1)
             yield Cluster(client, token)
         finally:
-            token.unlink()
+            token.unlink(missing_ok=True)
 
 
 def _in_own_worker(token: Path, fingerprint: str, target: str, args: tuple[Any, ...]) -> Any:

@@ -15,9 +15,9 @@ agent:
   head_layers: [64]
   environments: 16
   rollout: 16
-  learning_rate: 3e-3
+  learning_rate: 1e-3
   entropy_weight: 0.01
   gradient_clip: 0.5
 
 phases:
-  - {name: learn, steps: 30000}
+  - {name: learn, steps: 60000}

@@ -10,7 +10,12 @@ env:
 
 agent:
   kind: dqn
+  # The default encoder's pooling would drop the image's last line, which is where the agent stands.
+  encoder: [{kind: conv, channels: 16, kernel: 2}, {kind: linear, units: 64}]
+  latent_size: 32
+  value_layers: [64]
   learning_rate: 1e-3
+  epsilon: 0.5
   target_every: 100
   test_episodes: 1  # there is one start
   losses: {positive: {weight: 0.01}, negative: {weight: 0.1}}

@@ -34,6 +34,7 @@ def test_on_this_cpu():
     assert hashes() == PINNED
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
 def test_on_an_emulated_haswell():
     assert hashes("qemu-x86_64", "-cpu", "Haswell") == PINNED

@@ -1,5 +1,6 @@
 """A run's bits depend on its settings and its seed alone."""
 
+import copy
 import random
 
 import numpy as np
@@ -72,3 +73,18 @@ def test_no_global_generator_is_used():
     before = generators()
     train(phase(agent={"losses": PREDICTIVE}))
     assert generators() == before
+
+
+@pytest.mark.parametrize(
+    "env", [None, {"kind": "t_maze", "memory": 1, "time_limit": 20}], ids=["grid", "t_maze"]
+)
+def test_a_diverged_run_finishes_and_leaves_its_batch_mates_alone(env):
+    history = (phase(env, {"losses": PREDICTIVE, "epsilon": 0.5, "encoder_clip": 1}, episodes=3),)
+    healthy = begin(history, (0, 1, 2))
+    states = copy.deepcopy(healthy.states())
+    states[1]["encoder.weights"][:] = np.nan
+    spoilt, healthy = finish(type(healthy)(history, states, Notebook())), finish(healthy)
+    assert np.isnan(spoilt.weights[1]["encoder.output.bias"]).all()
+    assert np.isfinite(spoilt.outcomes[1].log["score"]).all()
+    for seed in (0, 2):
+        assert_same(spoilt.outcomes[seed].state, healthy.outcomes[seed].state)

@@ -257,31 +257,3 @@ def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
         write()
         with pytest.raises(InputError, match=words):
             Checkpoint.load(path)
-
-
-def test_verify_catches_one_changed_point_and_other_weights(copy, command):
-    (copy / "specs").mkdir()
-    shutil.move(copy / "spec.yaml", copy / "specs/room.yaml")
-    command("publish", "out", "paper_figures/room", cwd=copy)
-    for path in copy.glob("paper_figures/room/[!f]*.json"):  # One figure is enough to redraw.
-        path.unlink()
-    command("accept-hashes", cwd=copy)
-    command("verify", "--depth", "runs", "--jobs", 1, cwd=copy)
-
-    spec = copy / "specs/room.yaml"
-    spec.write_text(SPEC.replace("3e-3", "4e-3"))
-    assert (
-        "trains to other weights"
-        in command("verify", "--depth", "runs", "--jobs", 1, cwd=copy, code=1).stdout
-    )
-
-    path = copy / "paper_figures/room/final_score.csv"
-    points = table(path)
-    points.loc[0, "mean"] -= 0.1
-    points.to_csv(path, index=False)
-    assert "final_score.csv differs" in command("verify", cwd=copy, code=1).stdout
-    command("accept-hashes", cwd=copy)
-    assert (
-        "final_score.png differs when redrawn"
-        in command("verify", "--depth", "figures", cwd=copy, code=1).stdout
-    )

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.func import functional_call
 
 from neuro_repro.agents.dqn.dense import DenseDqn
@@ -22,6 +22,14 @@ from neuro_repro.spec.phase import Phase
 IMAGES_AT_ONCE = 512
 
 
+class Link(NamedTuple):
+    """A parameter in the module's shape, and its places in the flat rows."""
+
+    parameter: Tensor
+    weights: Tensor
+    gradient: Tensor
+
+
 class DenseStack:
     """Keeps each network as one flat row for each run, as the kernels do, so that stored states suit both."""
 
@@ -34,32 +42,28 @@ class DenseStack:
             }
             for name in self._layouts
         }
-        self._learns = {name: name not in phase.freeze for name in self._layouts}
-        self._take_parameters()
+        self._gradients = {name: torch.zeros_like(rows["weights"]) for name, rows in self._rows.items()}
+        self._links: dict[str, list[Link]] = {name: [] for name in self._layouts}
+        self._parameters: dict[str, dict[str, Tensor]] = {name: {} for name in self._layouts}
+        self._is_alone = len(stack["encoder.weights"]) == 1
+        for name, layout in self._layouts.items():
+            gradients = layout.views(self._gradients[name])
+            for key, weights in layout.views(self._rows[name]["weights"]).items():
+                shape = layout.shapes[key] if self._is_alone else (len(weights), *layout.shapes[key])
+                parameter = nn.Parameter(weights.contiguous().view(shape).clone(), name not in phase.freeze)
+                self._parameters[name][key] = parameter
+                self._links[name].append(Link(parameter, weights, gradients[key]))
+                if self._is_alone:
+                    layer, _, part = key.partition(".")
+                    setattr(self._module.get_submodule(f"{name}.{layer}"), part, parameter)
 
-    def _take_parameters(self) -> None:
-        self._parameters = {
-            name: self.unpacked(name, self._rows[name]["weights"], self._learns[name])
-            for name in self._layouts
-        }
-
-    def unpacked(self, network: str, rows: Tensor, learns: bool = False) -> dict[str, Tensor]:
-        """Copies, in the module's shapes after an axis of runs."""
-        layout = self._layouts[network]
-        return {
-            name: view.reshape(len(rows), *layout.shapes[name]).clone().requires_grad_(learns)
-            for name, view in layout.views(rows).items()
-        }
-
-    def apply(
-        self, network: str, x: Tensor, parameters: dict[str, Tensor] | None = None, first: int = 0
-    ) -> Tensor:
-        """To x [runs, batch, ...], whose runs are the stack's from `first` on."""
-        parameters = parameters or self._parameters[network]
-        call = partial(functional_call, self._module.get_submodule(network), tie_weights=False)
-        if len(x) == 1:  # vmap would double the time.
-            return call({name: weight[first] for name, weight in parameters.items()}, x[0])[None]
-        return torch.vmap(call)(parameters, x)
+    def apply(self, network: str, x: Tensor, first: int = 0) -> Tensor:
+        """To x [runs, batch, ...], which holds all runs or only run `first`."""
+        module, parameters = self._module.get_submodule(network), self._parameters[network]
+        if self._is_alone:  # It spares half the time.
+            return module(x[0])[None]
+        chosen = {name: weight[first : first + len(x)] for name, weight in parameters.items()}
+        return torch.vmap(partial(functional_call, module))(chosen, x)
 
     def values(self, latent: Tensor) -> Tensor:
         return self.apply("value", latent.relu())
@@ -73,13 +77,12 @@ class DenseStack:
     @torch.no_grad()
     def descend(self) -> None:
         """One Adam step for each network that has a gradient."""
-        for name, parameters in self._parameters.items():
-            if next(iter(parameters.values())).grad is None:
+        for name, links in self._links.items():
+            if links[0].parameter.grad is None:
                 continue
-            weights, *optimiser = self._rows[name].values()
-            gradient = torch.zeros_like(weights)
-            for key, view in self._layouts[name].views(gradient).items():
-                view.copy_(parameters[key].grad.reshape(view.shape))  # type: ignore[union-attr]
+            (weights, *optimiser), gradient = self._rows[name].values(), self._gradients[name]
+            for link in links:
+                link.gradient.copy_(link.parameter.grad.reshape_as(link.gradient))  # type: ignore[union-attr]
             if name == "encoder" and (limit := self._agent.encoder_clip):
                 gradient *= (limit / (torch.linalg.vector_norm(gradient, dim=1, keepdim=True) + 1e-6)).clamp(
                     max=1
@@ -89,7 +92,9 @@ class DenseStack:
                 adam_steps(weights.numpy(), gradient.numpy(), moments, self._agent.learning_rate)
             else:
                 adam_on_device(weights, gradient, optimiser, self._agent.learning_rate)
-        self._take_parameters()
+            for link in links:
+                link.parameter.grad = None
+                link.parameter.view_as(link.weights).copy_(link.weights)
 
     def synchronise(self) -> None:
         """Brings the stack's arrays up to date. On the CPU they are the same memory."""

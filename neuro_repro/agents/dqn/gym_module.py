@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from neuro_repro.agents.base import Agent, Journal, Outcome
+from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.agents.dqn.losses import Batch
-from neuro_repro.agents.dqn.state import network_state
+from neuro_repro.agents.dqn.state import layouts, network_state, weights_of
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.envs.gym import ImageEnv
 from neuro_repro.files import Arrays
@@ -74,10 +75,9 @@ class GymDqnModule(Agent):
         self.env.close()
 
     def _take_target(self) -> None:
-        self.target = {
-            name: self.networks.unpacked(name, self._tensor(self.state[f"target.{name}"][None]))
-            for name in TARGETS
-        }
+        stack = {name: array[None] for name, array in self.state.items()}
+        stack |= {f"{name}.weights": stack[f"target.{name}"] for name in TARGETS}
+        self.target = DenseDqn(self.phase, weights_of(layouts(self.phase), stack, 0)).to(self.device)
 
     def training_step(self, *_: object) -> None:
         episode, updates = self.counters[[EPISODES, UPDATES]].tolist()
@@ -130,8 +130,7 @@ class GymDqnModule(Agent):
         latent, next_latent = networks.apply("encoder", images)[:, rows].unbind(1)
         with torch.no_grad():
             images, rows = self._distinct(both[1])
-            target_latent = networks.apply("encoder", images, self.target["encoder"])
-            target = networks.apply("value", target_latent.relu(), self.target["value"])[:, rows]
+            target = self.target(images[0])[None, rows]
             next_value = self.agent.discount * target.gather(2, networks.values(next_latent).argmax(2, True))
         columns = (*state["actions"][both], state["rewards"][slots], state["continues"][slots])
         batch = Batch.of(latent, next_latent, *(self._tensor(c[None]) for c in columns), next_value[..., 0])
