@@ -1,4 +1,4 @@
-"""What the benchmark times. Each function prepares its input in the current folder, and says how to call it."""
+"""What the benchmark times. Each function prepares its input in the current folder, and gives the calls."""
 
 import json
 from dataclasses import dataclass, field

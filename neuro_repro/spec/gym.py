@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import gymnasium
 from gymnasium import spaces
-from pydantic import Field, JsonValue
+from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.errors import InputError
@@ -52,7 +52,7 @@ class Gym(ImageTask):
     """The kind of environment."""
     id: str
     """Its registered name. Minigrid's and ALE's are found if installed; a plug-in can register others."""
-    options: dict[str, JsonValue] = Field(default_factory=dict)
+    options: dict[str, Any] = Field(default_factory=dict)
     """Keywords for `gymnasium.make`."""
     registered_by: SkipJsonSchema[Plugin | None] = None
     part: SkipJsonSchema[Part | None] = None
@@ -111,9 +111,9 @@ class Gym(ImageTask):
                 f"no environment is registered as `{self.id}`.{guess} "
                 "If a package of yours registers it, import that in a file, and name the file as `plugin`."
             )
-        options: dict[str, Any] = self.options
+
         try:
-            return gymnasium.make(self.id, **options)
+            return gymnasium.make(self.id, **self.options)
         except Exception as error:  # Each environment refuses options in its own way.
             raise InputError(f"`{self.id}` cannot be made ({type(error).__name__}: {error}).") from error
 

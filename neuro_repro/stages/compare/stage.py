@@ -27,7 +27,7 @@ INTERVALS = (
 
 @dataclass(frozen=True)
 class Loaded:
-    name: str
+    name: str  # without its folders, since a report gets passed on
     samples: Samples
     notes: list[str]
 
@@ -44,7 +44,7 @@ def load_side(side: Side, seed: int, untrained: bool) -> Loaded:
     notes += [
         f"{count:,} {what} were dropped for missing values." for what, count in dropped.items() if count
     ]
-    return Loaded(side.name, samples, notes)
+    return Loaded(Path(side.name).name, samples, notes)
 
 
 def compare_stage(sides: dict[str, Loaded], bins: int, seed: int, out: Path) -> None:
