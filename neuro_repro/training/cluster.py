@@ -30,7 +30,7 @@ class Cluster:
         self._client.subscribe_topic(self._token.name, lambda event: on_report(event[1]))
         futures = [self._client.submit(_in_own_worker, *shared, args, pure=False) for args in arguments]
         try:
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=self._client.loop):
                 future.result()
         except (KilledWorker, CancelledError) as error:
             raise ConnectionError(f"the cluster gave up a batch of runs ({error})") from None

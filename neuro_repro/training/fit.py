@@ -54,7 +54,7 @@ class Keeper(Callback):
         due = trainer.strategy.broadcast(time.monotonic() - self.saved > SAVE_SECONDS)
         states = agent.states() if due else {}
         if self.writes:
-            report((self.remaining - remaining) * self.weight)
+            report(float((self.remaining - remaining) * self.weight))
             for seed, state in states.items():
                 self.entries[seed].save(state)
         self.remaining, self.saved = remaining, time.monotonic() if due else self.saved

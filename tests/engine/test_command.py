@@ -10,6 +10,8 @@ from safetensors.numpy import save_file
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_arrays, write_arrays
+from neuro_repro.spec.load import load_experiment
+from neuro_repro.stages.check import describe
 from neuro_repro.training.checkpoint import Checkpoint
 
 NAME = "../<script>$x$"
@@ -257,3 +259,11 @@ def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
         write()
         with pytest.raises(InputError, match=words):
             Checkpoint.load(path)
+
+
+@pytest.mark.parametrize(("last_row", "is_blind"), [("#####", False), ("....#", True)])
+def test_check_says_where_the_encoder_is_blind(tmp_path, last_row, is_blind):
+    rows = "\\n".join(["....#", ".G..#", "....#", "....#", last_row])
+    text = f'name: a\nagent: {{kind: dqn}}\nenv: {{kind: grid, map: "{rows}"}}\nphases: [{{name: a, episodes: 1}}]'
+    (tmp_path / "spec.yaml").write_text(text)
+    assert ("blind" in "".join(describe(load_experiment(tmp_path / "spec.yaml"), 1))) == is_blind

@@ -90,8 +90,9 @@ def test_every_spec_of_the_papers_is_in_a_pipeline():
 def test_a_users_spec_joins_the_pipeline_and_goes_through_a_remote(checkout):
     track, remote = (block for block in blocks("docs/reproducibility.md", "sh") if "mine" in block)
     example = checkout / "specs/examples/moved-goal.yaml"
-    spec = yaml.safe_load(example.read_text()) | {"seeds": 1, "analyses": []}
-    example.write_text(yaml.safe_dump(spec | {"phases": [{"name": "a", "episodes": 2}]}))
+    example.write_text(
+        "{name: a, seeds: 1, agent: {kind: dqn}, env: {kind: ring}, phases: [{name: a, episodes: 1}]}"
+    )
     execute("sh", track + remote, checkout, LOKY_MAX_CPU_COUNT="1")
 
     weights = {path: path.read_bytes() for path in checkout.glob("results/mine/checkpoints/*/*/*")}

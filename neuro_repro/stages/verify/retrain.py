@@ -15,7 +15,7 @@ from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
 from neuro_repro.workers import Workers
 
-FIRST_UPDATES, FIRST_EPISODES = 5, 3
+FIRST_UPDATES, FIRST_EPISODES = 5, 10
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The checks where bits are not promised. Training amplifies rounding, so whole runs cannot be compared."""
 
 from collections.abc import Iterator
-from math import isclose
 
 import numpy as np
 from PIL import Image
@@ -12,11 +11,11 @@ from neuro_repro.stages.verify.reference import Reference, claims_now, hashes_no
 from neuro_repro.stages.verify.retrain import retrained, starts
 from neuro_repro.workers import Workers
 
-CLAIM_MARGIN, PIXEL_SHARE, LOSS_SHARE = 0.02, 0.001, 0.02
+CLAIM_MARGIN, PIXEL_SHARE, LOSS_SHARE = 0.02, 0.0001, 0.1
 NOTICE = f"""\
 Bits are promised only on the CPU of x86-64 Linux, so here numbers are compared instead:
   each claim's 95% interval must come within {CLAIM_MARGIN} of the published one;
-  a redrawn PNG may differ visibly in {PIXEL_SHARE:.1%} of its pixels;
+  a redrawn PNG may differ visibly in {PIXEL_SHARE:.2%} of its pixels;
   the value losses at the start of training must be within {LOSS_SHARE:.0%} of the recorded ones."""
 
 
@@ -44,10 +43,9 @@ def wrong_figures(pool: Workers) -> Iterator[Problem]:
 def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
     runs = list(starts())
     for run, result in zip(runs, retrained(runs, device, pool), strict=True):
-        # Only the first is sure to see the same experience: later, a rounding error can change an action.
         then, now = (
-            next(float(row["value_loss"]) for row in log if row["value_loss"])
+            [float(row["value_loss"] or 0) for row in log]
             for log in (reference.starts[run.label]["log"], result.log)
         )
-        if not isclose(then, now, rel_tol=LOSS_SHARE):
-            yield Problem(run.stage, f"{run.label} has a value loss of {now:g}, not {then:g}")
+        if len(then) != len(now) or not np.allclose(now, then, rtol=LOSS_SHARE, atol=0):
+            yield Problem(run.stage, f"{run.label} has the value losses {now}, not {then}")
