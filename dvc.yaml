@@ -90,7 +90,11 @@ stages:
       cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage record
       deps:
         - neuro_repro/agents/${item.agent}
+        - neuro_repro/agents/dense.py
+        - neuro_repro/analysis/fields.py
         - neuro_repro/envs/${item.tasks}
+        - neuro_repro/envs/gym.py
+        - neuro_repro/kernels
         - neuro_repro/recording/${item.agent}.py
         - neuro_repro/recording/actors.py
         - neuro_repro/recording/format.py
@@ -99,6 +103,7 @@ stages:
         - neuro_repro/recording/swap.py
         - neuro_repro/stages/lesion.py
         - neuro_repro/stages/record.py
+        - neuro_repro/streams.py
         - results/${key}/checkpoints
         - results/${key}/settings.json
         - results/plans/${key}/record.json
@@ -110,6 +115,8 @@ stages:
       cmd: neuro-repro run specs/${key}.yaml --out results/${key} --stage analyse
       deps:
         - neuro_repro/analysis
+        - neuro_repro/envs/${item.tasks}
+        - neuro_repro/figures/chart.py
         - neuro_repro/spec/analyses.py
         - neuro_repro/spec/claims.py
         - neuro_repro/spec/dqn_analyses.py
@@ -117,6 +124,7 @@ stages:
         - neuro_repro/spec/towers_analyses.py
         - neuro_repro/stages/analyse
         - neuro_repro/stages/tables.py
+        - neuro_repro/streams.py
         - results/${key}/diverged.csv
         - results/${key}/log.csv
         - results/${key}/recordings

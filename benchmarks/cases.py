@@ -35,7 +35,7 @@ def write_spec(spec):
 def training(seeds, length, env, agent=PREDICTIVE, **rest):
     key, unit = ("episodes", "updates") if agent["kind"] == "dqn" else ("steps", "env_steps")
     write_spec({"seeds": seeds, "agent": agent, "env": env, "phases": [{"name": "a", key: length}], **rest})
-    tiny = {"seeds": 1, f"phases.0.{key}": 2} | {"env.time_limit": 100} * (env["kind"] == "t_maze")
+    tiny = {"seeds": 1, f"phases.0.{key}": 2} | ({"env.time_limit": 100} if env["kind"] == "t_maze" else {})
     peers = {"plain torch": "torch", "SB3": "sb3"}
     if env["kind"] == "gymnasium":
         del peers["plain torch"]

@@ -13,6 +13,7 @@ import pandas as pd
 from neuro_repro.errors import InputError
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
+from neuro_repro.recording.readers.request import Request
 from neuro_repro.spec.experiment import Experiment, slug, value_label
 from neuro_repro.spec.explain import suggest
 from neuro_repro.spec.load import load_experiment
@@ -54,6 +55,11 @@ class Results:
 
     def _table(self, name: str) -> pd.DataFrame:
         check_trained(self.spec, self.folder)  # Another run may have taken the folder since.
+        contents = self.folder / "tables/report.json"
+        if name.startswith("tables/") and not (
+            contents.exists() and json.loads(contents.read_bytes()).get("questions") == self.spec.questions
+        ):
+            raise InputError(f"{self.folder}: holds no tables of this spec's analyses. Run it again.")
         names = dict.fromkeys(("condition", "phase", "panel", "weights_sha256"), str)
         return pd.read_csv(self.folder / name, dtype=names, keep_default_na=False, na_values=[""])
 
@@ -197,18 +203,19 @@ def compare(
     steps: int | None = None,
     activity: str = "activity",
     trials: str = "trial",
+    transpose: bool = False,
+    bin_seconds: float = 0.1,
     bins: int = 10,
     seed: int = 0,
     plugin: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
-    names, sources = (
-        variables.split(",") if isinstance(variables, str) else variables,
+    names = tuple(variables.split(",") if isinstance(variables, str) else variables)
+    asked, sources = (
+        Request(activity, trials, names, transpose, bin_seconds),
         [*map(_absolute, (first, second))],
     )
-    chosen = sides.sides(
-        sources, _absolute(untrained), names, activity, trials, layer, steps, _absolute(plugin)
-    )
+    chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
         sides.compare(chosen, bins, seed, _absolute(out), pool)
     return pd.read_csv(Path(out, "similarity.csv"))

@@ -1,5 +1,6 @@
 """The processes that do all computing. They start with the settings that fix the bits."""
 
+import gc
 import os
 import signal
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
@@ -43,8 +45,19 @@ def _begin(reports: Any, parent: int) -> None:
     threading.Thread(target=leave_when_orphaned, daemon=True).start()
 
 
+@cache
+def _loaded(target: str) -> Any:
+    """Libraries make a million lasting objects. Not searching them for garbage saves a fifth of the start."""
+    gc.disable()
+    try:
+        return resolve_name(target)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _call(target: str, *args: Any) -> Any:
-    return resolve_name(target)(*args)
+    return _loaded(target)(*args)
 
 
 class Pool(Protocol):

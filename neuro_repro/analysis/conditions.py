@@ -94,6 +94,11 @@ class Responses:
         )
         self._trial, self._condition = np.divmod(visits, conditions)
         self.trials, self._conditions = int(trial.max()) + 1, conditions
+        # As when each state of a maze is shown once: leaving trials out would only lose conditions.
+        self.has_repeats = (
+            self.trials < len(trial)
+            or np.median(np.bincount(condition[rows], minlength=conditions)) >= LEAST_SAMPLES
+        )
         blocks: Sequence[Floats] = np.array_split(activity, -(-activity.shape[1] // 16), axis=1)
         deviation = np.concatenate([block.std(0, dtype=float) for block in blocks])
         self.varies = np.ptp(activity, axis=0) > 0

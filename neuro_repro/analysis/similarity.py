@@ -66,20 +66,30 @@ def compare_responses(
         found = {"observed": similarities(means["first"], means["second"])}
         for name in untrained:
             other = "second" if name == "first" else "first"
-            found[f"untrained {name}"] = similarities(means[f"untrained {name}"], means[other])
-            found[f"observed minus untrained {name}"] = found["observed"] - found[f"untrained {name}"]
+            twin = means[f"untrained {name}"]
+            both = np.isfinite(twin).all(1) & np.isfinite(means[name]).all(1)
+            trained, control = (similarities(side[both], means[other][both]) for side in (means[name], twin))
+            found |= {f"untrained {name}": control, f"observed minus untrained {name}": trained - control}
         return found
 
     def resampled(name: str, number: int) -> Floats:
+        if not sides[name].has_repeats:
+            return means[name]
         trials = sides[name].trials
         drawn = stream(seed, f"compare/{name}/{number}").integers(trials, size=trials)
         return sides[name].means(np.bincount(drawn, minlength=trials).astype(float))
 
     means = {name: side.means() for name, side in sides.items()}
-    draws = [measured({name: resampled(name, number) for name in sides}) for number in range(RESAMPLES)]
+    draws = [
+        measured({name: resampled(name, number) for name in sides})
+        for number in range(RESAMPLES * any(side.has_repeats for side in sides.values()))
+    ]
     rows: list[dict[str, Any]] = []
     for name, values in measured(means).items():
-        halves = norm.ppf(1 - LEVEL / 2) * pd.DataFrame([draw[name] for draw in draws]).std().to_numpy()
+        halves = (
+            norm.ppf(1 - LEVEL / 2)
+            * pd.DataFrame([draw[name] for draw in draws], columns=MEASURES, dtype=float).std().to_numpy()
+        )
         rows += [
             {
                 "comparison": name,

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import Jobs, PluginFile, listed
+from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, listed
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
+from neuro_repro.recording.readers.request import Request
 from neuro_repro.stages import probe
 from neuro_repro.stages.compare import sides
 from neuro_repro.stages.outputs import check_free, claim, locked, write_rows
@@ -46,7 +47,9 @@ def record(
         str, typer.Option(metavar="A,B", help="The layers.", show_default="latent, or core")
     ] = "",
     steps: Steps = None,
-    out: Annotated[Path, typer.Option(help="The folder for each LAYER.npz.")] = Path("out/recording"),
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for each LAYER.npz.", show_default="one for each agent")
+    ] = None,
     seed: Seed = 0,
     untrained: Annotated[
         bool, typer.Option("--untrained", help="Take the weights from before training.")
@@ -55,12 +58,17 @@ def record(
 ) -> None:
     """Record layers of a saved agent as it does its task."""
     saved = probe.open_checkpoint(checkpoint, plugin)
-    files = {layer: f"{layer}.npz" for layer in probe.checked_layers(saved, listed(layers), steps)}
+    out = out or Path(f"out/recording-{saved.sha256[:8]}")
+    files = {
+        layer: f"{layer}{untrained * '-untrained'}.npz"
+        for layer in probe.checked_layers(saved, listed(layers), steps)
+    }
     with locked(out), workers(1) as pool:
-        check_free(out, "recording", files.values())
-        recordings = probe.record(saved, list(files), steps, seed, untrained, pool)
-        claim(out, "recording", files.values())
-        for layer, recording in recordings.items():
+        # Each file has a ledger of its own, so that recording one layer removes no other.
+        for file in files.values():
+            check_free(out, file, [file])
+        for layer, recording in probe.record(saved, list(files), steps, seed, untrained, pool).items():
+            claim(out, files[layer], [files[layer]])
             recording.save(out / files[layer])
             typer.echo("{}: {:,} samples of {:,} units".format(out / files[layer], *recording.activity.shape))
 
@@ -78,6 +86,10 @@ def compare(
     untrained: Annotated[
         Path | None, typer.Option(help="A control for the first side.", show_default="a checkpoint's twin")
     ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="A lab's .npz, .mat or .nwb has units x time.")
+    ] = False,
+    bin_seconds: BinSeconds = 0.1,
     bins: Annotated[int, typer.Option(help="The most bins for each variable.")] = 10,
     out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/comparison"),
     seed: Seed = 0,
@@ -85,9 +97,8 @@ def compare(
     jobs: Jobs = None,
 ) -> None:
     """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
-    chosen = sides.sides(
-        [first, second], untrained, listed(variables), activity, trials, layer, steps, plugin
-    )
+    asked = Request(activity, trials, listed(variables), transpose, bin_seconds)
+    chosen = sides.sides([first, second], untrained, asked, layer, steps, plugin)
     with workers(jobs) as pool:
         sides.compare(chosen, bins, seed, out, pool)
     typer.echo(f"Report: {out / 'report.html'}")

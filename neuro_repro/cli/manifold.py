@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import listed
+from neuro_repro.cli.options import BinSeconds, listed
 from neuro_repro.errors import InputError
 from neuro_repro.recording.readers.request import Request
 from neuro_repro.stages.outputs import locked
@@ -27,7 +27,7 @@ def manifold(
     dims: Annotated[str, typer.Option(metavar="2,3,7", help="The numbers of dimensions to try.")] = "2,3,7",
     out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/manifold"),
     transpose: Annotated[bool, typer.Option("--transpose", help="The activity is units x time.")] = False,
-    bin_seconds: Annotated[float, typer.Option(help="The bins for an NWB file's spike times.")] = 0.1,
+    bin_seconds: BinSeconds = 0.1,
     seed: Annotated[int, typer.Option(min=0, help="Decides the held-out trials and the forest.")] = 0,
     trees: Annotated[int, typer.Option(min=1, max=1000, help="Trees in the forest.")] = 100,
     landmarks: Annotated[
@@ -45,8 +45,6 @@ def manifold(
         )
     if len(names) > MOST_VARIABLES:
         raise InputError(f"--variables: {len(names)} are named, and the limit is {MOST_VARIABLES}.")
-    if not 1e-4 <= bin_seconds <= 1000:
-        raise InputError(f"--bin-seconds {bin_seconds}: give a number from 0.0001 to 1000.")
     request = Request(activity, trials, names, transpose, bin_seconds)
     settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
     with locked(out), workers(1) as pool:

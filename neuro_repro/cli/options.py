@@ -11,6 +11,7 @@ Jobs = Annotated[
 PluginFile = Annotated[
     Path | None, typer.Option("--plugin", help="The plug-in that made the agent's task. This runs it.")
 ]
+BinSeconds = Annotated[float, typer.Option(help="The bins for an NWB file's spike times.")]
 
 
 def listed(text: str) -> tuple[str, ...]:

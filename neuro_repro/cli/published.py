@@ -28,8 +28,9 @@ def verify(
     jobs: Jobs = None,
 ) -> None:
     """Check that what is published in this folder matches its hashes."""
-    recorded, is_exact = reference.read_reference(), are_bits_promised() and device == Device.cpu
-    checks = exact if is_exact else tolerant
+    recorded, checks = reference.read_reference(), exact if are_bits_promised() else tolerant
+    run_checks = tolerant if device != Device.cpu and depth == Depth.runs else checks
+    is_exact = run_checks is exact
     if not is_exact:
         typer.echo(tolerant.NOTICE)
     with workers(jobs) as pool:
@@ -37,7 +38,7 @@ def verify(
         if not problems and depth != Depth.hashes:
             problems += checks.wrong_figures(pool)
         if not problems and depth == Depth.runs:
-            problems += checks.wrong_runs(recorded, device.value, pool)
+            problems += run_checks.wrong_runs(recorded, device.value, pool)
     if not problems:
         typer.echo(f"Verified to the depth of {depth}{'' if is_exact else ', within those tolerances'}.")
         return

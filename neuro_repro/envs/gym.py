@@ -18,29 +18,48 @@ class ImageEnv(gymnasium.Env[Array, Any]):
     def __init__(self, settings: Gym) -> None:
         self._settings, self._found, self._env = settings, settings.found, settings.make()
         self._first_action = int(getattr(self._env.action_space, "start", 0))
-        self._steps, self._return = 0, 0.0
+        self._rewards: list[float] = []
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._steps, self._return = 0, 0.0
+        self._rewards = []
         with self._settings.blamed():
             observation, info = self._env.reset(seed=int(self.np_random.integers(2**31)))
-        return self._frame(observation), info
+            return self._frame(observation), dict(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         with self._settings.blamed():
             observation, reward, terminated, truncated, info = self._env.step(
                 self._first_action + int(action)
             )
-        self._steps, self._return = self._steps + 1, self._return + float(reward)
-        truncated = not terminated and (truncated or self._steps >= self._settings.time_limit)
+            frame, reward, terminated, info = (
+                self._frame(observation),
+                float(reward),
+                bool(terminated),
+                dict(info),
+            )
+        self._rewards.append(reward)
+        truncated = not terminated and bool(truncated or len(self._rewards) >= self._settings.time_limit)
         if terminated or truncated:
-            success = bool(info.get("success", info.get("is_success", terminated and self._return > 0)))
-            best = self._settings.best_return
-            info = info | {"score": min(max(self._return / best, 0), 1) if best else float(success)}
-        return self._frame(observation), float(reward), bool(terminated), bool(truncated), info
+            info["score"] = self._score(terminated, info)
+        return frame, reward, terminated, truncated, info
+
+    def _score(self, terminated: bool, info: dict[str, Any]) -> float:
+        best, worst = self._settings.best_return, self._settings.worst_return
+        if best is not None:
+            return min(max((sum(self._rewards) - worst) / (best - worst), 0), 1)
+        if (success := info.get("success", info.get("is_success"))) is not None:
+            return float(bool(success))
+        *earlier, last = self._rewards
+        # With pay for surviving, or only a cost for each step, an ending may as well be good as bad.
+        if max(earlier, default=0) > 0 or (terminated and last < 0 and earlier[-1:] == [last]):
+            raise InputError(
+                f"{self._settings.id} gives rewards along the way, so an ending does not show success. "
+                "Set `env.best_return`, and `env.worst_return` unless it is 0, to score by the return."
+            )
+        return float(terminated and last > 0)
 
     def _frame(self, observation: Any) -> Array:
         found = self._found

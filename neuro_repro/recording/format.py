@@ -24,8 +24,8 @@ class Recording:
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {"activity": self.activity, "trial": self.trial, **self.variables}
-        with replacing(Path(path)) as draft:
-            np.savez(draft, format=RECORDING_FORMAT, **arrays)
+        with replacing(Path(path)) as draft, draft.open("wb") as file:
+            np.savez(file, format=RECORDING_FORMAT, **arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> "Recording":

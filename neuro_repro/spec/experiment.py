@@ -90,5 +90,11 @@ class Experiment:
         phases = {v.label: {phase.name: phase.essentials for phase in v.phases} for v in self.variants}
         return {"format": SPEC_FORMAT, "seeds": self.spec.seeds, "phases": phases}
 
+    @property
+    def questions(self) -> dict[str, Any]:
+        """All that its analysis depends on, besides the runs."""
+        keys = {"name", "description", "analyses", "claims"}
+        return self.spec.model_dump(mode="json", include=keys, exclude_defaults=True)
+
     def runs(self) -> Iterator[tuple[Variant, int]]:
         return ((variant, seed) for variant in self.variants for seed in self.seeds)

@@ -2,19 +2,19 @@
 
 import importlib
 import sys
-from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, closing, redirect_stdout
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import gymnasium
 from gymnasium import spaces
-from pydantic import Field
+from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.base import Count, Mistake, Settings
-from neuro_repro.spec.plugin import Part, Plugin
+from neuro_repro.spec.plugin import Part, Plugin, blamed
 
 # Only these are imported for an id. Gymnasium's own `module:id` would let any file run any module.
 PACKAGES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "ALE/": "ale_py"}
@@ -40,9 +40,19 @@ class ImageTask(Settings):
     """Pixels are divided by this. The default is 255 for uint8 images, and otherwise 1."""
     time_limit: Annotated[Count, Field(le=1_000_000)] = 1000
     """Steps after which an episode is cut off, unless the environment has a shorter limit."""
-    best_return: float | None = Field(None, gt=0)
-    """With this, an episode scores its return as a share of it. Otherwise it scores 1 if it ends with
-    `success` or `is_success` in `info`, or lacking those, terminates with a positive return."""
+    best_return: float | None = None
+    """With this, an episode's score is its return, on a scale from `worst_return` to here. Otherwise it is
+    `success` or `is_success` in `info`, or lacking those, whether it terminated with a positive reward."""
+    worst_return: float = 0.0
+    """The return that scores 0."""
+
+    @model_validator(mode="after")
+    def _is_a_scale(self) -> Self:
+        if self.best_return is None and self.worst_return:
+            raise Mistake("this needs a `best_return` too; add it", "worst_return")
+        if self.best_return is not None and self.best_return <= self.worst_return:
+            raise Mistake(f"it must lie above `worst_return`, {self.worst_return:g}", "best_return")
+        return self
 
 
 class Gym(ImageTask):
@@ -86,14 +96,19 @@ class Gym(ImageTask):
         )
 
     def blamed(self) -> AbstractContextManager[None]:
-        """Wraps calls of an environment that may be the user's own."""
+        """Wraps each call of the environment, which is not our code."""
         plugin = self.part.plugin if self.part else self.registered_by
-        return plugin.blamed() if plugin else nullcontext()
+        return blamed(plugin.name if plugin else self.id)
 
     def make(self) -> gymnasium.Env[Any, Any]:
+        if plugin := self.part.plugin if self.part else self.registered_by:
+            plugin.register()
         if self.part:
             with self.blamed():
-                return self.part.build().make()
+                env = self.part.build().make()
+            if not isinstance(env, gymnasium.Env):
+                raise InputError(f"{self.part.plugin.name}: `make` must return a gymnasium.Env, not {env!r}.")
+            return env
         for prefix, package in PACKAGES.items():
             if self.id.startswith(prefix):
                 try:
@@ -101,8 +116,6 @@ class Gym(ImageTask):
                         importlib.import_module(package)
                 except ImportError:
                     raise InputError(f"{self.id} needs a package: pip install {package}") from None
-        if self.registered_by:
-            self.registered_by.classes()
         if self.id not in gymnasium.registry:  # which also keeps out `module:id`
             guess = "".join(
                 f" Did you mean `{id}`?" for id in get_close_matches(self.id, gymnasium.registry, 1)
@@ -118,13 +131,20 @@ class Gym(ImageTask):
             raise InputError(f"`{self.id}` cannot be made ({type(error).__name__}: {error}).") from error
 
 
+def is_stock(id: str) -> bool:
+    """Whether it is there without any plug-in."""
+    entry_point = getattr(gymnasium.registry.get(id), "entry_point", None)
+    return id.startswith(tuple(PACKAGES)) or str(entry_point).startswith(("gymnasium.", "neuro_repro."))
+
+
 def _is_image(space: Any) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) in (2, 3)
 
 
 @lru_cache
 def examine(settings: Gym) -> Interface:
-    with closing(settings.make()) as env:
+    with settings.blamed(), closing(settings.make()) as env:
+        env.reset(seed=0)
         observations, actions, key = env.observation_space, env.action_space, settings.image_key
         package = sys.modules[type(env.unwrapped).__module__.partition(".")[0]]
     if not isinstance(actions, spaces.Discrete):

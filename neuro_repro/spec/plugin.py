@@ -15,11 +15,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import gymnasium
 from pydantic import PrivateAttr
 from pydantic.alias_generators import to_snake
 
 from neuro_repro.errors import InputError
-from neuro_repro.spec.base import Settings
+from neuro_repro.spec.base import Mistake, Settings
 
 MAX_BYTES = 1_000_000
 
@@ -49,42 +50,56 @@ class Plugin(Settings):
         if isinstance(named, Plugin) and named.sha256 == self.sha256:
             self._source = named._source
 
-    def classes(self) -> dict[str, Any]:
-        """Runs the file. Its `RewardPrediction` is called `reward_prediction` in a spec."""
+    def _ran(self) -> tuple[ModuleType, dict[str, Any]]:
         if self._source is None:
             raise InputError(
                 f"This agent needs the code in {self.name}, which a checkpoint does not hold. Name that "
                 f"file, as it was in training (SHA-256 {self.sha256[:12]}...), with --plugin."
             )
-        with self.blamed():
-            module = _run(self.name, self.sha256, self._source)
+        with blamed(self.name):
+            return _run(self.name, self.sha256, self._source)
+
+    def classes(self) -> dict[str, Any]:
+        """Runs the file. Its `RewardPrediction` is called `reward_prediction` in a spec."""
+        module, _ = self._ran()
         return {
             to_snake(name): value
             for name, value in vars(module).items()
             if isinstance(value, type) and value.__module__ == module.__name__ and not name.startswith("_")
         }
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Words an error in the user's code as a mistake in the input, with its line."""
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:
-            lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self.name]
-            where = f"{self.name}, line {lines[-1]}" if lines else self.name
-            raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+    def register(self) -> list[str]:
+        """Makes Gymnasium's ids mean what this file says, whatever file ran since. Returns those ids."""
+        _, registered = self._ran()
+        gymnasium.registry.update(registered)
+        return list(registered)
+
+
+@contextmanager
+def blamed(name: str) -> Iterator[None]:
+    """Words an error in code that a user brought as a mistake in the input, with its line in that file."""
+    try:
+        yield
+    except (InputError, Mistake):
+        raise
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name
+        ]
+        where = f"{name}, line {lines[-1]}" if lines else name
+        raise InputError(f"{where}: {type(error).__name__}: {error}") from error
 
 
 @cache
-def _run(name: str, sha256: str, source: bytes) -> ModuleType:
+def _run(name: str, sha256: str, source: bytes) -> tuple[ModuleType, dict[str, Any]]:
+    """The module, and what it put in Gymnasium's registry."""
+    before = dict(gymnasium.registry)
     module = ModuleType(f"neuro_repro_plugin_{sha256[:16]}")
     # pydantic, numba and tracebacks look for the module and its lines.
     module.__file__, sys.modules[module.__name__] = name, module
     linecache.cache[name] = len(source), None, source.decode(errors="replace").splitlines(True), name
     exec(compile(source, name, "exec"), vars(module))
-    return module
+    return module, {id: env for id, env in gymnasium.registry.items() if env is not before.get(id)}
 
 
 class Part(Settings):

@@ -14,12 +14,12 @@ from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.dqn import Losses
 from neuro_repro.spec.edits import value_at, with_value
 from neuro_repro.spec.explain import keys_of, kinds_in, located, suggest, validated
-from neuro_repro.spec.gym import Gym, ImageTask, examine
+from neuro_repro.spec.gym import Gym, ImageTask, examine, is_stock
 from neuro_repro.spec.layer_analyses import AnyLayer, OwnAnalysis
 from neuro_repro.spec.losses import OwnLoss
 from neuro_repro.spec.models import AnyAnalysis, Spec
 from neuro_repro.spec.phase import Phase
-from neuro_repro.spec.plugin import Part, Plugin
+from neuro_repro.spec.plugin import Part, Plugin, blamed
 
 BUILT_IN: dict[type, list[str]] = {
     extensions.DqnLoss: keys_of(Losses),
@@ -77,7 +77,9 @@ class Resolver:
             env = Gym(**_shared(own[0], ImageTask), id=own[1].name, part=own[1])
         elif isinstance(block, Mapping) and block.get("kind") == "gymnasium":
             env = validated(Gym, block, place)
-            env = env.model_copy(update={"options": _typed(env.options), "registered_by": self.plugin})
+            env = env.model_copy(update={"options": _typed(env.options), "registered_by": None})
+            if self.plugin and (env.id in self.plugin.register() or not is_stock(env.id)):
+                env = env.model_copy(update={"registered_by": self.plugin})
         else:
             return settings
         try:
@@ -106,7 +108,7 @@ class Resolver:
                 )
             if written[name] is not None:
                 loss, part = self._part(base, name, written[name], written.places[name])
-                with part.plugin.blamed():
+                with blamed(part.plugin.name):
                     own[name] = OwnLoss(weight=loss.weight, part=part, head=loss.head() if built_in else ())
         losses: Any = own
         if built_in:
@@ -127,9 +129,13 @@ class Resolver:
 
     def _part(self, base: type, name: str, block: Any, place: Place) -> tuple[Any, Part]:
         assert self.plugin
-        with self.plugin.blamed():
+        with blamed(self.plugin.name):
             own = validated(self._classes[base][name], block, place)
-            return own, Part(plugin=self.plugin, name=name, options=own.model_dump(mode="json"))
+            return own, Part(
+                plugin=self.plugin,
+                name=name,
+                options=own.model_dump(mode="json", by_alias=True, round_trip=True),
+            )
 
 
 def _are_names(measures: Any) -> bool:

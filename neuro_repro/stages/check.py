@@ -34,7 +34,7 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
         for drawing in dict.fromkeys(phase.env.drawing for phase in phases):
             yield indent(drawing, "  ")
         if any(map(_has_blind_edge, phases)):
-            yield "  The encoder's strides leave out the image's last row or column: the agent is blind there."
+            yield "  The encoder leaves out the image's last row or column: the agent is blind there."
     seconds = STARTUP_SECONDS + sum(
         finish_seconds(wave, jobs) for wave in waves(variants, experiment.seeds, jobs, None)
     )
@@ -42,7 +42,7 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
 
 
 def _has_blind_edge(phase: Phase) -> bool:
-    """As in torch, what does not fill a last window is dropped. In a maze with walls round it, that is wall."""
+    """As in torch, what does not fill a last window is dropped. Round a maze that is usually wall."""
     maps = [layer for layer in phase.networks["encoder"] if layer.is_map]
     seen = maps[-1].positions if maps else phase.env.image_shape
     for layer in reversed(maps):

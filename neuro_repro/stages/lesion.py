@@ -34,18 +34,18 @@ def record_lesions(checkpoint: Checkpoint, lesion: Lesion) -> Recording:
 
 
 def ranked(recording: Recording, lesion: Lesion, width: int) -> Array:
-    """Strongest first. A channel counts with its mean over the image's positions."""
-    activity = recording.activity.reshape(len(recording.trial), width, -1).mean(2, dtype=float)
+    """Strongest first. A channel has the mean strength of its units, one at each position in the image."""
+    activity = recording.activity
     if lesion.rank_by == "variance":
-        strength = activity.var(0)
+        strength = activity.var(0, dtype=float)
     elif lesion.rank_by == "information":
         cells = np.column_stack([recording.variables["row"], recording.variables["column"]])
         _, place, visits = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
-        fields = np.zeros((len(visits), width))
+        fields = np.zeros((len(visits), activity.shape[1]))
         np.add.at(fields, place, activity)
         strength = skaggs_information(fields / visits[:, None], visits.astype(float))
     else:
         variable = recording.variables[lesion.rank_by]
         with np.errstate(invalid="ignore", divide="ignore"):
             strength = abs((variable - variable.mean()) @ (activity - activity.mean(0))) / activity.std(0)
-    return np.argsort(-np.nan_to_num(strength, posinf=0), kind="stable")
+    return np.argsort(-np.nan_to_num(strength, posinf=0).reshape(width, -1).mean(1), kind="stable")

@@ -27,13 +27,7 @@ def plan(spec: Path, folder: Path) -> None:
     """Writes what each stage takes from a spec, so that an edit reruns only the stages that it affects."""
     experiment = load_experiment(spec)
     wanted = {file for *_, files in wanted_recordings(experiment) for file in files.values()}
-    parts = {
-        "train": experiment.settings,
-        "record": sorted(wanted),
-        "analyse": experiment.spec.model_dump(
-            mode="json", include={"name", "description", "analyses", "claims"}, exclude_defaults=True
-        ),
-    }
+    parts = {"train": experiment.settings, "record": sorted(wanted), "analyse": experiment.questions}
     for stage, part in parts.items():
         write_text(folder / f"{stage}.json", json.dumps(part, indent=1) + "\n")
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import loky
@@ -31,6 +32,16 @@ def publish(out: Path, target: Path) -> None:
     write_text(target / RECORDINGS, hashlib.sha256(digests.encode()).hexdigest() + "\n")
 
 
+def keyed(claims: list[dict[str, str]]) -> dict[str, dict[str, str]]:
+    """By paper and panel. A panel's later claims are numbered: `towers/8`, `towers/8 (2)`."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for row in claims:
+        seen[key := f"{row['paper']}/{row['panel']}"] += 1
+        found[key + f" ({seen[key]})" * (seen[key] > 1)] = row
+    return found
+
+
 def gather_claims() -> None:
     """Writes claims.csv, the same numbers as DVC's metrics, and the gallery."""
     by_spec = {path.parent: read_rows(path) for path in sorted(PUBLISHED.glob("*/claims.csv"))}
@@ -39,9 +50,9 @@ def gather_claims() -> None:
     )
     write_rows(PUBLISHED / "claims.csv", list(claims[0]), claims)
     metrics: dict[str, dict[str, dict[str, float]]] = {}
-    for row in claims:
-        numbers = {key: float(row[key]) for key in ("value", "low", "high") if row[key]}
-        metrics.setdefault(row["paper"], {})[row["panel"]] = numbers | {
+    for key, row in keyed(claims).items():
+        numbers = {name: float(row[name]) for name in ("value", "low", "high") if row[name]}
+        metrics.setdefault(row["paper"], {})[key.partition("/")[2]] = numbers | {
             "reproduced": int(row["verdict"] == "reproduced")
         }
     write_text(PUBLISHED / "claims.json", json.dumps(metrics, indent=1) + "\n")

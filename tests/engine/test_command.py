@@ -264,6 +264,8 @@ def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
 @pytest.mark.parametrize(("last_row", "is_blind"), [("#####", False), ("....#", True)])
 def test_check_says_where_the_encoder_is_blind(tmp_path, last_row, is_blind):
     rows = "\\n".join(["....#", ".G..#", "....#", "....#", last_row])
-    text = f'name: a\nagent: {{kind: dqn}}\nenv: {{kind: grid, map: "{rows}"}}\nphases: [{{name: a, episodes: 1}}]'
-    (tmp_path / "spec.yaml").write_text(text)
+    text = f'env: {{kind: grid, map: "{rows}"}}\n'
+    (tmp_path / "spec.yaml").write_text(
+        text + "name: a\nagent: {kind: dqn}\nphases: [{name: a, episodes: 1}]"
+    )
     assert ("blind" in "".join(describe(load_experiment(tmp_path / "spec.yaml"), 1))) == is_blind

@@ -33,7 +33,7 @@ def test_a_new_clone_has_nothing_to_run(checkout):
     ("file", "stages"),
     [
         ("agents/dqn/losses.py", {"train@predictive-2b", "record@predictive-2b"}),
-        ("envs/towers/scene.py", {"train-towers@0", "record@towers"}),
+        ("envs/towers/scene.py", {"train-towers@0", "record@towers", "analyse@towers"}),
         ("analysis/geometry.py", {"analyse@predictive-2b", "analyse@towers"}),
         ("figures/style.py", {"plot@predictive-2b", "plot@towers"}),
         ("spec/explain.py", {"plan@predictive-2b", "plan@towers"}),

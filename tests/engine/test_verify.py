@@ -4,7 +4,10 @@ import shutil
 
 import pandas as pd
 import pytest
+import typer
 
+from neuro_repro.cli.published import verify
+from neuro_repro.stages.run import Device
 from neuro_repro.stages.verify import reference, tolerant
 from neuro_repro.workers import workers
 
@@ -20,6 +23,7 @@ claims:
     panel: 1
     claim: It <b>learns.
     tests: [{analysis: final_score, measure: score, of: default, expect: above}]
+  - {paper: predictive, panel: 1, claim: A second one for this panel.}
 """
 FOLDER = "paper_figures/predictive-room"
 
@@ -84,9 +88,13 @@ def test_a_figure_that_is_not_its_tables_is_caught(copy, command):
     assert "final_score.png differs when redrawn" in output
 
 
-def test_without_promised_bits_numbers_are_compared(copy, command):
+def test_without_promised_bits_numbers_are_compared(copy, monkeypatch, capsys):
     (copy / FOLDER / "runs.csv").write_text("other")
-    output = command("verify", "--device", "cuda").stdout
+    with pytest.raises(typer.Exit):
+        verify(device=Device.cuda)  # The device says only where to train.
+    monkeypatch.setattr("neuro_repro.cli.published.are_bits_promised", lambda: False)
+    verify()
+    output = capsys.readouterr().out
     assert all(words in output for words in ("Bits are promised only", "within those tolerances"))
 
     recorded = reference.read_reference()

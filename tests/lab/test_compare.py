@@ -1,5 +1,7 @@
 """RSA and CKA on cases with known answers, and the export."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,6 +62,19 @@ def test_the_interval_is_about_as_wide_as_repeats_vary():
 
     observed = compared(place_cells(0), place_cells(1)).loc["observed", "rsa"]
     assert 0.5 < (observed["high"] - observed["low"]) / 3.92 / np.std([value(seed) for seed in range(60)]) < 3
+
+
+def test_states_shown_once_get_no_interval_and_a_twin_is_compared_where_it_went():
+    first, second = (replace(place_cells(seed, trials=1), trial=np.arange(20)) for seed in (0, 1))
+    assert compared(first, second).loc["observed", "low"].isna().all()
+    whole = place_cells(0)
+    twin = replace(
+        whole,
+        variables={"position": np.where(whole.variables["position"] < 8, whole.variables["position"], -5)},
+    )
+    np.testing.assert_allclose(
+        compared(whole, place_cells(1), twin).loc["observed minus untrained first", "value"], 0, atol=1e-9
+    )
 
 
 def test_conditions_cover_only_the_shared_range():

@@ -46,7 +46,7 @@ LAYERS = {"encoder": [{"kind": "conv", "channels": 3, "kernel": 2}, {"kind": "li
 
 
 def toy(**options):
-    return {"kind": "gymnasium", "id": "Toy-v0", "time_limit": 5, "options": options}
+    return {"kind": "gymnasium", "id": "Toy-v0", "time_limit": 5, "best_return": 5, "options": options}
 
 
 def toy_phase(kind, env, length, **agent):
@@ -62,6 +62,17 @@ def toy_phase(kind, env, length, **agent):
 )
 def test_channels_come_first(shape, seen):
     assert ImageEnv(Gym(**toy(shape=list(shape)))).reset(seed=0)[0].shape == seen
+
+
+def test_pay_for_surviving_is_not_taken_for_success():
+    def score(**keys):
+        env = ImageEnv(Gym(**toy(ends_after=2) | keys))
+        env.reset()
+        return [env.step(0) for _ in range(2)][-1][-1]["score"]
+
+    assert (score(), score(worst_return=-1)) == (0.4, 0.5)
+    with pytest.raises(InputError, match="best_return"):
+        score(best_return=None)
 
 
 @pytest.mark.parametrize(("ends_after", "value"), [(0, 2), (1, 1)])

@@ -44,6 +44,11 @@ def test_rankings(rank_by, first):
     assert (order[0], order[-1]) == (first, 0)
 
 
+def test_a_channel_that_follows_the_agent_across_the_image_varies():
+    follows, drifts = np.eye(4), np.arange(4)[:, None] * np.full(4, 0.01)
+    assert ranked(Recording(np.hstack([drifts, follows]), np.arange(4), {}), Lesion(), 2).tolist() == [1, 0]
+
+
 def test_each_size_has_its_random_controls():
     lesions = record_lesions(agent(phase()), Lesion(counts=[3, 1], controls=2, episodes=5))
     assert lesions.activity.sum(1).tolist() == [0, 1, 1, 1, 3, 3, 3]

@@ -108,6 +108,7 @@ def test_an_a2c_loss_is_logged_and_changes_learning(load):
         (None, "plugin=absent.py", "absent.py: No such file"),
         (None, "analyses=[{kind: own}]", "unknown kind 'own'"),
         ("\n1 / 0", "seeds=1", "mine.py, line 6: ZeroDivisionError"),
+        ("class E(Environment):\n    def make(self): pass", "env={kind: e}", "must return a gymnasium.Env"),
         ("def (", "seeds=1", "SyntaxError.*line 5"),
         ("class Mine(DqnLoss): pass", "seeds=1", "lacks the method `terms`"),
         ("class Positive(DqnLoss): pass", "seeds=1", "`positive`, which is taken"),
@@ -125,6 +126,7 @@ def test_mistakes_in_loading(load, source, change, words):
         ("batch.latent.mean()", "Leave out any mean"),
         ("batch.latent - batch.latent.mean(0)", "must not combine values along the first axis"),
         ("batch.latent * torch.rand(1)", "nor use random numbers"),
+        ("batch.latent.softmax(-1).add_(1)", "mine.py: RuntimeError: .*inplace"),
         ("batch.latnt", "mine.py, line 9: AttributeError"),
         ("head(batch.latent[..., :3], batch.action)", r"takes float32 \[runs, batch, 10\]"),
         ("head(batch.latent, batch.action - 1)", "from 0 to 3"),
@@ -140,7 +142,7 @@ def test_a_checkpoint_runs_no_code_unless_its_plugin_is_named(load, tmp_path):
 class Room(Environment):
     def make(self): return gymnasium.make("neuro_repro/Ring-v0", side=3, time_limit=8)
 """
-    (phase,) = load(source, "conditions={}", "env={kind: room}").variants[0].phases
+    (phase,) = load(source, "conditions={}", "env={kind: room, best_return: 1}").variants[0].phases
     path = tmp_path / "agent.safetensors"
     Checkpoint(train(phase)[0].weights[0], phase, 0).save(path)
     with pytest.raises(InputError, match="--plugin"):
@@ -156,3 +158,14 @@ class Room(Environment):
     write_arrays(path, weights, about)
     with pytest.raises(InputError, match="not a whole"):
         Checkpoint.load(path)
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding")
+def test_an_id_means_what_the_plugin_says_now_and_a_stock_id_needs_no_plugin(load):
+    def env(side, id):
+        ring = f"gymnasium.make('neuro_repro/Ring-v0', side={side}).unwrapped"
+        source = f"gymnasium.register('Mine-v0', lambda: {ring})"
+        return load(source, "conditions={}", f"env={{kind: gymnasium, id: {id}}}").variants[0].phases[0].env
+
+    assert [env(side, "Mine-v0").make().observation_space.shape[1] for side in (3, 4, 3)] == [5, 6, 5]
+    assert env(3, "neuro_repro/Ring-v0") == env(4, "neuro_repro/Ring-v0")

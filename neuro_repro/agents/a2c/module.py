@@ -15,10 +15,13 @@ from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect
 from neuro_repro.agents.base import Agent, Journal, Outcome
 from neuro_repro.envs.gym import GymBatch
 from neuro_repro.envs.towers.batch import TowersBatch
+from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays
 from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.gym import Gym
+from neuro_repro.spec.losses import blame_own
 from neuro_repro.spec.phase import History
+from neuro_repro.spec.plugin import blamed
 from neuro_repro.spec.towers import Towers
 from neuro_repro.streams import stream
 
@@ -141,16 +144,20 @@ class A2cModule(Agent):
     ) -> Iterator[Tensor]:
         for name, loss in self.own_losses.items():
             rewards, ended = (torch.from_numpy(a).to(self.device) for a in (rollout.rewards, rollout.ended))
-            with self.settings.losses[name].part.plugin.blamed():
-                term = loss.terms(
-                    losses.Steps(logits, values, actions, rewards.float(), advantage, ended)
-                ).mean()
+            steps = losses.Steps(logits, values, actions, rewards.float(), advantage, ended)
+            with blamed(self.settings.losses[name].part.plugin.name):
+                term = loss.terms(steps).mean()
+                if not self.rows and not torch.allclose(term, loss.terms(steps).mean(), equal_nan=True):
+                    raise InputError(
+                        f"The loss `{name}` differs when asked again; it must not use random numbers."
+                    )
             yield term
 
     def _descend(self, loss: Tensor) -> None:
         settings = self.settings
         self.adam.zero_grad()
-        self.manual_backward(loss)
+        with blame_own(settings.active_losses):
+            self.manual_backward(loss)
         if settings.gradient_clip:
             nn.utils.clip_grad_norm_(self.registered, settings.gradient_clip)
         for network in self.adam.param_groups:

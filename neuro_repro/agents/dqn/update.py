@@ -13,7 +13,8 @@ from neuro_repro.agents.dqn.losses import LOSSES, Batch, Networks, Transitions
 from neuro_repro.errors import InputError
 from neuro_repro.kernels.matrix import Array, add_means
 from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.losses import Loss, OwnLoss
+from neuro_repro.spec.losses import Loss, OwnLoss, blame_own
+from neuro_repro.spec.plugin import blamed
 
 
 def loss_function(name: str, options: Loss) -> Callable[[Batch, Networks], Tensor]:
@@ -22,7 +23,7 @@ def loss_function(name: str, options: Loss) -> Callable[[Batch, Networks], Tenso
     loss, plugin = options.part.build(), options.part.plugin
 
     def terms(batch: Batch, networks: Networks) -> Tensor:
-        with plugin.blamed():
+        with blamed(plugin.name):
             result = loss.terms(batch, networks, partial(networks.head, f"{name}_head"))
         if not isinstance(result, Tensor) or result.shape[: batch.reward.ndim] != batch.reward.shape:
             found = tuple(result.shape) if isinstance(result, Tensor) else type(result).__name__
@@ -56,7 +57,8 @@ class Update:
                 roots.append(terms)
                 slopes.append(self._slopes[name])
         if roots:
-            torch.autograd.backward(roots, slopes)
+            with blame_own(self._options):
+                torch.autograd.backward(roots, slopes)
             networks.descend()
 
     @torch.no_grad()

@@ -24,6 +24,10 @@ class Request:
     transpose: bool = False
     bin_seconds: float = 0.1
 
+    def __post_init__(self) -> None:
+        if not 1e-4 <= self.bin_seconds <= 1000:
+            raise InputError(f"--bin-seconds {self.bin_seconds}: give a number from 0.0001 to 1000.")
+
     @property
     def columns(self) -> dict[str, str]:
         """The names of all that has one value for each sample, each with the option that asked for it."""

@@ -9,6 +9,7 @@ from neuro_repro.errors import InputError
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.layer_analyses import Lesion, OwnAnalysis
+from neuro_repro.spec.plugin import blamed
 from neuro_repro.stages.analyse.findings import Findings, averaged, run_labels, seeds_note, summarised
 from neuro_repro.stages.analyse.recorded import recordings
 from neuro_repro.stages.analyse.scores import SCORE
@@ -57,7 +58,7 @@ def own(analysis: OwnAnalysis, experiment: Experiment, out: Path) -> Findings:
             raise InputError(
                 f"{plugin.name}: `{min(taken)}` is a column of every table; rename that measure."
             )
-        with plugin.blamed():
+        with blamed(plugin.name):
             values = {name: float(value) for name, value in measurer.measure(recording).items()}
         if values.keys() != set(analysis.measures):
             raise InputError(

@@ -62,7 +62,7 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
     size = f"{experiment.size}, at {experiment.scale} scale."
     report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
     files["tables/report.json"] = json.dumps(
-        report | {"claims": shown(claims), "sections": sections}, indent=1
+        report | {"questions": experiment.questions, "claims": shown(claims), "sections": sections}, indent=1
     )
 
     write_files(out, "analyse", files)

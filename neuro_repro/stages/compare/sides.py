@@ -1,7 +1,8 @@
 """What is to be compared: each side is a file of activity, or a saved agent that is recorded first."""
 
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -42,15 +43,22 @@ class Side:
             record = resolve_name("neuro_repro.recording.layers:record_layers")
             (recording,) = record(checkpoint, layers, self.steps, seed, untrained).values()
         else:
-            loaded = resolve_name("neuro_repro.recording.readers.load:load_recording")(
-                self.source, self.request
-            )
+            request = replace(self.request, transpose=False) if _is_ours(self.source) else self.request
+            loaded = resolve_name("neuro_repro.recording.readers.load:load_recording")(self.source, request)
             return loaded.recording, loaded.notes
         for name in self.request.variables:
             if name not in recording.variables:
                 raise unknown_name("--variables", name, recording.variables)
         variables = {name: recording.variables[name] for name in self.request.variables}
         return Recording(recording.activity, recording.trial, variables), []
+
+
+def _is_ours(path: Path) -> bool:
+    """Our own recordings are never transposed, so one can stand beside a lab's that is."""
+    if path.suffix != ".npz" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as file:
+        return "format.npy" in file.namelist()
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -62,9 +70,7 @@ def _pair(text: str) -> tuple[str, str]:
 def sides(
     sources: Sequence[Path | Recording],
     untrained: Path | Recording | None,
-    variables: Sequence[str],
-    activity: str,
-    trials: str,
+    asked: Request,
     layer: str,
     steps: int | None,
     plugin: Path | None,
@@ -72,12 +78,13 @@ def sides(
     """By name, each side and whether to take its untrained twin."""
     found = {}
     for index, (name, source) in enumerate(zip(("first", "second"), sources, strict=True)):
-        names = tuple(_pair(variable)[index] for variable in variables)
+        names = tuple(_pair(variable)[index] for variable in asked.variables)
         if not 1 <= len(names) <= MOST_VARIABLES or len(set(names) - {""}) < len(names):
             raise InputError(
                 f"--variables: name 1 to {MOST_VARIABLES} different ones, as in position,evidence=Evidence."
             )
-        request = Request(_pair(activity)[index], _pair(trials)[index] or None, names)
+        activity, trials = (_pair(text or "")[index] for text in (asked.activity, asked.trials))
+        request = replace(asked, activity=activity, trials=trials or None, variables=names)
         side = Side(source, request, _pair(layer)[index], steps, plugin)
         found[name] = side, False
         if untrained is not None and name == "first":

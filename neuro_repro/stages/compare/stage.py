@@ -18,6 +18,7 @@ from neuro_repro.stages.plot import plotted_files
 from neuro_repro.stages.tables import chart_files, csv_text, shown
 from neuro_repro.workers import report
 
+FEW_TRIALS = 10
 MEASURE_NAMES = {"rsa": "Representational similarity (Spearman)", "cka": "Linear CKA"}
 INTERVALS = (
     f"95% intervals from {RESAMPLES} resamples of trials; for the shuffle, 95% of {SHUFFLES} orders of the "
@@ -61,6 +62,12 @@ def compare_stage(sides: dict[str, Loaded], bins: int, seed: int, out: Path) -> 
             f"samples in the conditions, {responses[name].trials:,} trials and {units:,} units that vary."
         )
         lines += side.notes
+        if not responses[name].has_repeats:
+            lines.append(f"The {name} repeats no condition, so it adds nothing to the intervals.")
+        elif responses[name].trials < FEW_TRIALS:
+            warnings.append(
+                f"The {name} has only {responses[name].trials} trials, so the intervals are too narrow."
+            )
         if visited < len(conditions.table):
             warnings.append(
                 f"The {name} reaches only {visited} of the conditions, and is compared over those."

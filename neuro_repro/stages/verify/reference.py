@@ -16,7 +16,7 @@ from typing import Any
 from neuro_repro.errors import InputError
 from neuro_repro.files import file_digest, write_text
 from neuro_repro.stages.outputs import read_rows
-from neuro_repro.stages.publish import AGENTS, PUBLISHED
+from neuro_repro.stages.publish import AGENTS, PUBLISHED, keyed
 from neuro_repro.stages.verify.retrain import retrained, starts
 from neuro_repro.workers import Workers
 
@@ -54,9 +54,9 @@ def hashes_now() -> dict[Path, str]:
 def claims_now() -> dict[str, list[str]]:
     """Each claim's value and interval, by its spec and panel."""
     return {
-        f"{path.parent.name}/{row['panel']}": [row["value"], row["low"], row["high"]]
+        f"{path.parent.name}/{key}": [row["value"], row["low"], row["high"]]
         for path in sorted(PUBLISHED.glob("*/claims.csv"))
-        for row in read_rows(path)
+        for key, row in keyed(read_rows(path)).items()
     }
 
 

@@ -34,6 +34,7 @@ class Run:
 class Trained:
     weights_sha256: str
     log: list[dict[str, str]]
+    moved: dict[str, float]  # how far each network's weights lie from the untrained ones
 
 
 def spec_path(name: str) -> Path:
@@ -70,4 +71,8 @@ def train_alone(run: Run, device: str) -> Trained:
             fit(store, run.history[:depth], [run.seed])
         entry = store.entries(run.history, [run.seed])[run.seed]
         final = Checkpoint.load(entry.checkpoint(run.history[-1].checkpoints[-1]))
-        return Trained(final.sha256, list(log_rows(entry)))
+        before = resolve_name("neuro_repro.recording.layers:untrained_twin")(final).weights
+        moved = dict.fromkeys(final.phase.networks, 0.0)
+        for name, weights in final.weights.items():
+            moved[name.partition(".")[0]] += float(abs(weights - before[name]).sum(dtype=float))
+        return Trained(final.sha256, list(log_rows(entry)), moved)

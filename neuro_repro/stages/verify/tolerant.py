@@ -8,19 +8,22 @@ from PIL import Image
 from neuro_repro.stages.verify.problems import Problem
 from neuro_repro.stages.verify.redraw import redrawn
 from neuro_repro.stages.verify.reference import Reference, claims_now, hashes_now
-from neuro_repro.stages.verify.retrain import retrained, starts
+from neuro_repro.stages.verify.retrain import Trained, retrained, starts
 from neuro_repro.workers import Workers
 
 CLAIM_MARGIN, PIXEL_SHARE, LOSS_SHARE = 0.02, 0.0001, 0.1
 NOTICE = f"""\
-Bits are promised only on the CPU of x86-64 Linux, so here numbers are compared instead:
+Bits are promised only on the CPU of x86-64 Linux, so for work done elsewhere numbers are compared:
   each claim's 95% interval must come within {CLAIM_MARGIN} of the published one;
   a redrawn PNG may differ visibly in {PIXEL_SHARE:.2%} of its pixels;
-  the value losses at the start of training must be within {LOSS_SHARE:.0%} of the recorded ones."""
+  early in training, value losses and the weights' change must be within {LOSS_SHARE:.0%} of the record."""
 
 
 def wrong_files(reference: Reference) -> Iterator[Problem]:
-    for path in sorted(reference.hashes.keys() - hashes_now().keys()):
+    hashes = hashes_now()
+    same = sum(hashes.get(path) == digest for path, digest in reference.hashes.items())
+    print(f"{same} of {len(reference.hashes)} files match their hashes. In a clone as it came, all should.")
+    for path in sorted(reference.hashes.keys() - hashes.keys()):
         yield Problem.of_file(path, "is missing")
     found = claims_now()
     for key, published in reference.claims.items():
@@ -43,9 +46,10 @@ def wrong_figures(pool: Workers) -> Iterator[Problem]:
 def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
     runs = list(starts())
     for run, result in zip(runs, retrained(runs, device, pool), strict=True):
+        recorded = Trained(**reference.starts[run.label])
         then, now = (
-            [float(row["value_loss"] or 0) for row in log]
-            for log in (reference.starts[run.label]["log"], result.log)
+            [*(float(row["value_loss"] or 0) for row in trained.log), *trained.moved.values()]
+            for trained in (recorded, result)
         )
         if len(then) != len(now) or not np.allclose(now, then, rtol=LOSS_SHARE, atol=0):
-            yield Problem(run.stage, f"{run.label} has the value losses {now}, not {then}")
+            yield Problem(run.stage, f"{run.label} has the value losses and changes {now}, not {then}")
