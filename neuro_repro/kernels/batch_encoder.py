@@ -95,6 +95,24 @@ class BatchEncoder:
         _learn(*self._shared, rows, tuple(gradients.values()), *self._gradients, optimiser, rate, clip)
 
 
+class FrameEncoder(BatchEncoder):
+    """For images that are not known beforehand. Its atlas is of blank images, into which `show` copies."""
+
+    def __init__(self, layout: Layout, image: tuple[int, int, int], weights: Array, most_images: int) -> None:
+        channels, rows, columns = image
+        # Where every pixel has its own number, no patches coincide, and each lists its pixels.
+        atlas = make_atlas(np.arange(most_images * rows * columns).reshape(-1, rows, columns), layout)
+        self._pixels = atlas.patches.reshape(most_images, -1)[0].copy()
+        self._patches = np.zeros((most_images, len(self._pixels), channels), np.float32)
+        patches = self._patches.reshape(len(atlas.patches), -1)
+        super().__init__(layout, atlas._replace(patches=patches), weights, most_images)
+
+    def show(self, images: Array) -> None:
+        """Images [n, channels, rows, columns] take the numbers from 0."""
+        pixels = images.reshape(*images.shape[:2], -1)
+        self._patches[: len(images)] = pixels.take(self._pixels, axis=2).swapaxes(1, 2)
+
+
 @kernel
 def _layer(last: _Pass, table: Array, atlas: Atlas, work: Array, run: int, layer: int) -> tuple[Array, Array]:
     """A layer's windows, and its rows in `work`."""

@@ -81,10 +81,10 @@ def _gym_cost(phase: Phase, env: Gym, parameters: int) -> Cost:
     if isinstance(agent, Dqn):
         memory |= {
             "replay_size": 3 * (frame + 24) * agent.replay_size,
-            "batch_size": 2 * agent.batch_size * activations,
+            "batch_size": 8 * agent.batch_size * activations,
             "episodes": 3 * 40 * phase.length,
         }
-        return Cost(memory, 0, 4e-3 + 1e-10 * dense * agent.batch_size, useful_batch=1)
+        return Cost(memory, 0, 2e-3 + 1e-10 * dense * agent.batch_size, useful_batch=1)
     memory["rollout"] = agent.stride * (2 * frame + activations + 4 * 24 * agent.core_size)
     memory["steps"] = 3 * 120 * phase.length // agent.stride
     return Cost(memory, 0, 2e-4 + 2e-10 * dense + 1e-3 / agent.environments, useful_batch=1)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import ceil
 
 from neuro_repro.envs.tabular.kinds import make_task
+from neuro_repro.spec.base import Settings
 from neuro_repro.spec.cost import Cost, cost
 from neuro_repro.spec.experiment import Variant
 from neuro_repro.spec.gym import Gym
@@ -40,7 +42,12 @@ def waves(
 def _expected_steps(phase: Phase) -> float:
     if isinstance(phase.env, Gym):
         return phase.steps or phase.length * min(phase.env.time_limit, 100)  # a guess
-    return phase.steps or phase.length * make_task(phase.env, 0).random_episode_length()
+    return phase.steps or phase.length * _episode_length(phase.env)
+
+
+@lru_cache
+def _episode_length(task: Settings) -> float:
+    return make_task(task, 0).random_episode_length()
 
 
 def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:

@@ -1,13 +1,17 @@
 """Both agents on environments that they do not know."""
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from support import SMALL_A2C, Notebook, assert_same, begin, finish, phase, towers_phase, train
+from support import PREDICTIVE, SMALL_A2C, Notebook, assert_same, begin, finish, phase, towers_phase, train
 
 from neuro_repro.agents.a2c.dense import DenseA2c
+from neuro_repro.agents.dqn import gym_module
 from neuro_repro.agents.dqn.dense import DenseDqn
+from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.envs.gym import GymBatch, ImageEnv
 from neuro_repro.errors import InputError
 from neuro_repro.recording.layers import record_layers
@@ -101,6 +105,34 @@ def test_resuming_equals_not_stopping(kind):
     whole = finish(begin(history))
     assert_same(resumed.outcomes[0].state, whole.outcomes[0].state)
     assert_same(resumed.outcomes[0].log, whole.outcomes[0].log)
+
+
+@pytest.mark.parametrize("noise", ["seeded", "none"])
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        [{"kind": "linear", "units": 5}],
+        [{"kind": "conv", "channels": 3, "kernel": 2}] * 2 + [{"kind": "pool"}],
+    ],
+    ids=["linear", "conv"],
+)
+@pytest.mark.parametrize(("losses", "episodes"), [(PREDICTIVE, 2), ({}, 4)], ids=["one update", "eleven"])
+def test_the_kernels_learn_from_frames_as_a_gpu_would(noise, encoder, losses, episodes, monkeypatch):
+    """The auxiliary losses give some biases a gradient of 0, whose rounding Adam amplifies at once."""
+    options = {
+        "encoder": encoder,
+        "losses": losses,
+        "batch_size": 10,
+        "target_every": 3,
+        "learning_rate": 1e-3,
+    }
+    settings = toy_phase("dqn", toy(noise=noise), episodes, **options)
+    fast = train(settings)[0].outcomes[0].state
+    monkeypatch.setattr(gym_module, "FrameNetworks", partial(DenseStack, device=torch.device("cpu")))
+    dense = train(settings)[0].outcomes[0].state
+    for name in ("encoder.means", "value.means", "prediction.means", "target.value"):
+        np.testing.assert_allclose(fast[name], dense[name], atol=1e-4 * abs(dense[name]).max())
+    np.testing.assert_allclose(fast["log"], dense["log"], rtol=1e-3)
 
 
 def test_the_replay_is_kept_in_order_and_no_transition_spans_a_reset():

@@ -1,8 +1,8 @@
-"""A stack of runs on the plain torch module: for GPUs, and for images that are not known beforehand."""
+"""A stack of runs on the plain torch module, for GPUs."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from neuro_repro.agents.dqn.experience import Runs, Tables
 from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
 from neuro_repro.agents.dqn.value_table import ValueTable
 from neuro_repro.files import Arrays
-from neuro_repro.kernels.adam import BETA1, BETA2, EPSILON, adam_steps
+from neuro_repro.kernels.adam import BETA1, BETA2, EPSILON
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.phase import Phase
@@ -31,7 +31,7 @@ class Link(NamedTuple):
 
 
 class DenseStack:
-    """Keeps each network as one flat row for each run, as the kernels do, so that stored states suit both."""
+    """Has the interface of `FrameNetworks`, and keeps each network as flat rows, as the kernels do."""
 
     def __init__(self, phase: Phase, stack: Arrays, device: torch.device) -> None:
         self._stack, self._agent, self.device = stack, phase.agent_as(Dqn), device
@@ -45,25 +45,35 @@ class DenseStack:
         self._gradients = {name: torch.zeros_like(rows["weights"]) for name, rows in self._rows.items()}
         self._links: dict[str, list[Link]] = {name: [] for name in self._layouts}
         self._parameters: dict[str, dict[str, Tensor]] = {name: {} for name in self._layouts}
-        self._is_alone = len(stack["encoder.weights"]) == 1
         for name, layout in self._layouts.items():
             gradients = layout.views(self._gradients[name])
             for key, weights in layout.views(self._rows[name]["weights"]).items():
-                shape = layout.shapes[key] if self._is_alone else (len(weights), *layout.shapes[key])
+                shape = len(weights), *layout.shapes[key]
                 parameter = nn.Parameter(weights.contiguous().view(shape).clone(), name not in phase.freeze)
                 self._parameters[name][key] = parameter
                 self._links[name].append(Link(parameter, weights, gradients[key]))
-                if self._is_alone:
-                    layer, _, part = key.partition(".")
-                    setattr(self._module.get_submodule(f"{name}.{layer}"), part, parameter)
 
     def apply(self, network: str, x: Tensor, first: int = 0) -> Tensor:
         """To x [runs, batch, ...], which holds all runs or only run `first`."""
         module, parameters = self._module.get_submodule(network), self._parameters[network]
-        if self._is_alone:  # It spares half the time.
-            return module(x[0])[None]
         chosen = {name: weight[first : first + len(x)] for name, weight in parameters.items()}
         return torch.vmap(partial(functional_call, module))(chosen, x)
+
+    def show(self, images: Array) -> None:
+        """Images [n, channels, rows, columns] take the numbers from 0. An axis of runs may come first."""
+        tensor = torch.from_numpy(images).to(self.device)
+        self._images = tensor.expand(len(self._stack["encoder.weights"]), *tensor.shape[-4:])
+
+    def _encode(self, images: Array, first: int = 0) -> Tensor:
+        runs = torch.arange(first, first + len(images), device=self.device)[:, None]
+        return self.apply("encoder", self._images[runs, torch.from_numpy(images).to(runs)], first)
+
+    @torch.no_grad()
+    def evaluate(self, images: Array, first: int = 0) -> Array:
+        return self.apply("value", self._encode(images, first).relu(), first).cpu().numpy()
+
+    def encode(self, images: Array) -> list[Tensor]:
+        return list(self._encode(np.hstack(list(images))).chunk(len(images), 1))
 
     def values(self, latent: Tensor) -> Tensor:
         return self.apply("value", latent.relu())
@@ -87,11 +97,7 @@ class DenseStack:
                 gradient *= (limit / (torch.linalg.vector_norm(gradient, dim=1, keepdim=True) + 1e-6)).clamp(
                     max=1
                 )
-            if self.device.type == "cpu":  # For the same bits on every CPU.
-                moments: Any = tuple(part.numpy() for part in optimiser)
-                adam_steps(weights.numpy(), gradient.numpy(), moments, self._agent.learning_rate)
-            else:
-                adam_on_device(weights, gradient, optimiser, self._agent.learning_rate)
+            adam_on_device(weights, gradient, optimiser, self._agent.learning_rate)
             for link in links:
                 link.parameter.grad = None
                 link.parameter.view_as(link.weights).copy_(link.weights)
@@ -118,30 +124,21 @@ def adam_on_device(weights: Tensor, gradient: Tensor, optimiser: Sequence[Tensor
 
 
 class DenseNetworks(DenseStack):
-    """For tabular tasks, with the interface of `StackedNetworks`."""
+    """For tabular tasks."""
 
     def __init__(self, phase: Phase, stack: Arrays, images: Sequence[Array], device: torch.device) -> None:
         super().__init__(phase, stack, device)
         shared = all(own is images[0] for own in images)
-        self._images = torch.from_numpy(np.stack(images[:1] if shared else images)[:, :, None]).to(device)
-        self._images = self._images.expand(len(images), -1, -1, -1, -1)
+        self.show(np.stack(images[:1] if shared else images)[:, :, None])
         self._table = ValueTable(
-            stack["target_values"].shape, self._evaluate, IMAGES_AT_ONCE, self._agent.target_every
+            stack["target_values"].shape, self.evaluate, IMAGES_AT_ONCE, self._agent.target_every
         )
-
-    def _encode(self, states: Array, first: int = 0) -> Tensor:
-        runs = torch.arange(first, first + len(states), device=self.device)[:, None]
-        return self.apply("encoder", self._images[runs, torch.from_numpy(states).to(runs)], first=first)
-
-    @torch.no_grad()
-    def _evaluate(self, states: Array, first: int) -> Array:
-        return self.apply("value", self._encode(states, first).relu(), first=first).cpu().numpy()
 
     def value_table(self, runs: Runs, tables: Tables) -> Array:
         return self._table.refreshed(runs, tables)
 
     def encode(self, states: Array) -> list[Tensor]:
-        latents = list(self._encode(np.hstack(list(states))).chunk(len(states), 1))
+        latents = super().encode(states)
         with torch.no_grad():
             for part in range(1, len(states), 2):
                 self._table.put(states[part], self.values(latents[part]).cpu().numpy())

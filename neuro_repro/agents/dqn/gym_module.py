@@ -4,13 +4,12 @@ import hashlib
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from neuro_repro.agents.base import Agent, Journal, Outcome
-from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.agents.dqn.losses import Batch
-from neuro_repro.agents.dqn.state import layouts, network_state, weights_of
+from neuro_repro.agents.dqn.networks import FrameNetworks
+from neuro_repro.agents.dqn.state import network_state
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.envs.gym import ImageEnv
 from neuro_repro.files import Arrays
@@ -68,16 +67,17 @@ class GymDqnModule(Agent):
         """The networks hold their own Adam."""
 
     def on_fit_start(self) -> None:
-        self.networks = DenseStack(self.phase, {name: a[None] for name, a in self.state.items()}, self.device)
-        self._take_target()
+        stack = {name: array[None] for name, array in self.state.items()}
+        self._targets = stack | {f"{name}.weights": stack[f"target.{name}"] for name in TARGETS}
+        self.networks, self.target = self._networks(stack), self._networks(self._targets)
+
+    def _networks(self, stack: Arrays) -> FrameNetworks | DenseStack:
+        if self.device.type == "cpu":
+            return FrameNetworks(self.phase, stack)
+        return DenseStack(self.phase, stack, self.device)
 
     def teardown(self, stage: str) -> None:
         self.env.close()
-
-    def _take_target(self) -> None:
-        stack = {name: array[None] for name, array in self.state.items()}
-        stack |= {f"{name}.weights": stack[f"target.{name}"] for name in TARGETS}
-        self.target = DenseDqn(self.phase, weights_of(layouts(self.phase), stack, 0)).to(self.device)
 
     def training_step(self, *_: object) -> None:
         episode, updates = self.counters[[EPISODES, UPDATES]].tolist()
@@ -100,15 +100,12 @@ class GymDqnModule(Agent):
         self.counters[EPISODES] += 1
         self._save(episode)
 
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+    def _images(self, frames: Array) -> Array:
+        return frames.astype(np.float32) / np.float32(self.task.divisor)
 
-    def _images(self, frames: Array) -> Tensor:
-        return self._tensor(frames)[None].float() / self.task.divisor
-
-    @torch.no_grad()
     def _best(self, frame: Array) -> int:
-        return int(self.networks.values(self.networks.apply("encoder", self._images(frame[None]))).argmax())
+        self.networks.show(self._images(frame[None]))
+        return int(self.networks.evaluate(np.zeros((1, 1), np.int32)).argmax())
 
     def _store(self, frame: Array, random: np.random.Generator) -> int:
         """Also chooses the action in it. After a time limit, that is what the policy would have done."""
@@ -123,24 +120,29 @@ class GymDqnModule(Agent):
         state, networks = self.state, self.networks
         if self.counters[UPDATES] % self.agent.target_every == 0:
             networks.synchronise()
-            state |= {f"target.{name}": state[f"{name}.weights"].copy() for name in TARGETS}
-            self._take_target()
+            for name in TARGETS:
+                state[f"target.{name}"][...] = state[f"{name}.weights"]
+            if isinstance(self.target, DenseStack):  # It holds a copy on the device.
+                self.target = self._networks(self._targets)
+        # Each distinct frame is encoded once.
         both = np.stack([slots, (slots + 1) % len(state["starts"])])
-        images, rows = self._distinct(both)
-        latent, next_latent = networks.apply("encoder", images)[:, rows].unbind(1)
+        _, first, numbers = np.unique(state["digests"][both], return_index=True, return_inverse=True)
+        images, numbers = (
+            self._images(state["frames"][both.ravel()[first]]),
+            numbers[:, None].astype(np.int32),
+        )
+        for network in (networks, self.target):
+            network.show(images)
+        latent, next_latent = networks.encode(numbers)
         with torch.no_grad():
-            images, rows = self._distinct(both[1])
-            target = self.target(images[0])[None, rows]
-            next_value = self.agent.discount * target.gather(2, networks.values(next_latent).argmax(2, True))
-        columns = (*state["actions"][both], state["rewards"][slots], state["continues"][slots])
-        batch = Batch.of(latent, next_latent, *(self._tensor(c[None]) for c in columns), next_value[..., 0])
+            preferred = networks.values(next_latent)[0].argmax(1).numpy(force=True)
+        next_value = (
+            self.agent.discount * self.target.evaluate(numbers[1])[0, np.arange(len(slots)), preferred]
+        )
+        columns = *state["actions"][both], state["rewards"][slots], state["continues"][slots], next_value
+        batch = Batch.of(latent, next_latent, *(torch.from_numpy(c[None]).to(self.device) for c in columns))
         self.update(batch, networks, loss_sums)
         self.counters[UPDATES] += 1
-
-    def _distinct(self, slots: Array) -> tuple[Tensor, Tensor]:
-        """The distinct images in some slots, and which of them each slot holds."""
-        _, first, rows = np.unique(self.state["digests"][slots], return_index=True, return_inverse=True)
-        return self._images(self.state["frames"][slots.ravel()[first]]), self._tensor(rows)
 
     def _test(self, episode: int) -> Array:
         """The greedy policy's mean score and return."""

@@ -19,7 +19,7 @@ from neuro_repro.agents.dqn.experience import (
     sample,
 )
 from neuro_repro.agents.dqn.losses import Batch, Transitions
-from neuro_repro.agents.dqn.networks import BatchNetworks, StackedNetworks, TableNetworks
+from neuro_repro.agents.dqn.networks import BatchNetworks, TableNetworks
 from neuro_repro.agents.dqn.state import layouts, start_state, task_with_remembered_states
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.files import Arrays
@@ -80,14 +80,14 @@ class DqnModule(Agent):
         self.runs = Runs(*(self.stack[name] for name in Runs._fields))
         tables, plans = zip(*(self.mazes[seed] for seed in states), strict=True)
         self.tables = Tables(*map(np.stack, zip(*tables, strict=True)))
-        self.networks: DenseNetworks | StackedNetworks
+        self.networks: DenseNetworks | BatchNetworks | TableNetworks
         if self.dense_on:
             images = [task_with_remembered_states(self.history, seed).images for seed in states]
             self.networks = DenseNetworks(self.phase, self.stack, images, self.dense_on)
+        elif self.has_many_states:
+            self.networks = BatchNetworks(self.phase, self.stack, plans)
         else:
-            self.networks = (BatchNetworks if self.has_many_states else TableNetworks)(
-                self.phase, self.stack, plans
-            )
+            self.networks = TableNetworks(self.phase, self.stack, plans)
         self.update = Update(self.agent)
 
         sets = 2 if self.rules.adjacent and "positive" in self.losses else 1

@@ -12,7 +12,7 @@ from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
 from neuro_repro.agents.dqn.value_table import ValueTable
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.adam import adam_steps
-from neuro_repro.kernels.batch_encoder import Atlas, BatchEncoder
+from neuro_repro.kernels.batch_encoder import Atlas, BatchEncoder, FrameEncoder
 from neuro_repro.kernels.encoder import TableEncoder
 from neuro_repro.kernels.head import Head
 from neuro_repro.kernels.matrix import Array
@@ -48,12 +48,8 @@ class StackedNetworks(ABC):
         self._latents: list[Tensor] = []
 
     @abstractmethod
-    def value_table(self, runs: Runs, tables: Tables) -> Array:
-        """[runs, states, actions], up to date wherever the runs' next step, test or target copy reads it."""
-
-    @abstractmethod
     def _take(self, states: Array) -> Array:
-        """The latent states. Also brings the value table up to date for the next states among them."""
+        """The latent states. A value table must then be up to date for the next states among them."""
 
     @abstractmethod
     def _train_encoder(self, gradients: dict[int, Array]) -> None: ...
@@ -115,7 +111,21 @@ class TableNetworks(StackedNetworks):
         self._encoder.learn(self._states[list(gradients)], tuple(gradients.values()), *self._encoder_step)
 
 
-class BatchNetworks(StackedNetworks):
+class _OnDemand(StackedNetworks):
+    _encoder: BatchEncoder
+
+    def evaluate(self, images: Array, first: int = 0) -> Array:
+        """From image numbers [runs, n], of the runs from `first` on, to values [runs, n, actions]."""
+        return self._heads["value"].evaluate(self._encoder.encode(images[None], first)[0], first)
+
+    def _take(self, states: Array) -> Array:
+        return self._encoder.encode(states)
+
+    def _train_encoder(self, gradients: dict[int, Array]) -> None:
+        self._encoder.learn(gradients, *self._encoder_step)
+
+
+class BatchNetworks(_OnDemand):
     """Encodes only the states that are needed, for tasks that have thousands."""
 
     def __init__(self, phase: Phase, stack: Arrays, atlases: Sequence[Atlas]) -> None:
@@ -125,20 +135,25 @@ class BatchNetworks(StackedNetworks):
             self._layouts["encoder"], atlases[0], stack["encoder.weights"], most_images
         )
         self._table = ValueTable(
-            stack["target_values"].shape, self._evaluate, most_images, self._agent.target_every
+            stack["target_values"].shape, self.evaluate, most_images, self._agent.target_every
         )
 
     def value_table(self, runs: Runs, tables: Tables) -> Array:
         return self._table.refreshed(runs, tables)
 
-    def _evaluate(self, states: Array, first: int) -> Array:
-        return self._heads["value"].evaluate(self._encoder.encode(states[None], first)[0], first)
-
     def _take(self, states: Array) -> Array:
-        latents = self._encoder.encode(states)
+        latents = super()._take(states)
         for part in range(1, len(states), 2):
             self._table.put(states[part], self._heads["value"].evaluate(latents[part]))
         return latents
 
-    def _train_encoder(self, gradients: dict[int, Array]) -> None:
-        self._encoder.learn(gradients, *self._encoder_step)
+
+class FrameNetworks(_OnDemand):
+    """Encodes the images that it was last shown, for Gymnasium's tasks."""
+
+    def __init__(self, phase: Phase, stack: Arrays) -> None:
+        super().__init__(phase, stack)
+        encoder = FrameEncoder(
+            self._layouts["encoder"], phase.image, stack["encoder.weights"], 2 * self._agent.batch_size
+        )
+        self._encoder, self.show = encoder, encoder.show
