@@ -5,10 +5,11 @@ import json
 import shutil
 from collections import Counter
 from pathlib import Path
+from zipfile import ZipFile
 
 import loky
 
-from neuro_repro.files import copy_file, file_digest, write_text
+from neuro_repro.files import copy_file, write_text
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.stages.gallery import gallery
 from neuro_repro.stages.outputs import checkpoint_name, read_rows, write_rows
@@ -28,8 +29,12 @@ def publish(out: Path, target: Path) -> None:
     for runs in out.glob("runs.csv"):
         copy_file(runs, target / runs.name)
     # The recordings are too large to publish. Their hash lets `verify` tell whether they are what differs.
-    digests = "".join(map(file_digest, sorted(out.glob("recordings/**/*.npz"))))
-    write_text(target / RECORDINGS, hashlib.sha256(digests.encode()).hexdigest() + "\n")
+    digest = hashlib.sha256()
+    for path in sorted(out.glob("recordings/**/*.npz")):
+        with ZipFile(path) as recording:  # Only its contents: the zip's headers vary with Python's version.
+            for name in recording.namelist():
+                digest.update(name.encode() + recording.read(name))
+    write_text(target / RECORDINGS, digest.hexdigest() + "\n")
 
 
 def keyed(claims: list[dict[str, str]]) -> dict[str, dict[str, str]]:
