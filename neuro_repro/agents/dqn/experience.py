@@ -68,7 +68,7 @@ def _below(streams: Array, run: int, stream: int, bound: int) -> np.int64:
 
 
 @kernel
-def _best(values: Array, run: int, state: int) -> int:
+def best_action(values: Array, run: int, state: int) -> int:
     best, highest = 0, values[run, state, 0]
     for action in range(1, values.shape[2]):
         value = values[run, state, action]
@@ -80,7 +80,7 @@ def _best(values: Array, run: int, state: int) -> int:
 def _choose(runs: Runs, values: Array, rules: Rules, run: int, state: int) -> int:
     if _random(runs.streams, run, EXPLORE) < rules.epsilon * 2.0**32:
         return _below(runs.streams, run, EXPLORE, values.shape[2])
-    return _best(values, run, state)
+    return best_action(values, run, state)
 
 
 @kernel
@@ -123,7 +123,7 @@ def _test(runs: Runs, tables: Tables, values: Array, rules: Rules, run: int) -> 
         state = tables.starts[run, _below(runs.streams, run, TEST, tables.starts.shape[1])]
         points = 0.0
         for _ in range(rules.test_steps):
-            action = _best(values, run, state)
+            action = best_action(values, run, state)
             points += tables.points[run, state, action]
             if tables.ends[run, state, action]:
                 break
@@ -200,4 +200,6 @@ def bootstrap(values: Array, target_values: Array, discount: float, states: Arra
         for run in range(len(values)):
             for i in range(states.shape[3]):
                 after = states[back, 1, run, i]
-                numbers[back, 2, run, i] = discount * target_values[run, after, _best(values, run, after)]
+                numbers[back, 2, run, i] = (
+                    discount * target_values[run, after, best_action(values, run, after)]
+                )

@@ -130,7 +130,7 @@ class BatchNetworks(_OnDemand):
 
     def __init__(self, phase: Phase, stack: Arrays, atlases: Sequence[Atlas]) -> None:
         super().__init__(phase, stack)
-        most_images = max(4 * self._agent.batch_size, 256)
+        most_images = max(4 * self._agent.batch_size, 768)
         self._encoder = BatchEncoder(
             self._layouts["encoder"], atlases[0], stack["encoder.weights"], most_images
         )
