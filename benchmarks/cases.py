@@ -148,14 +148,14 @@ def checking(points):
 
 CASES = {
     "dqn-small": partial(training, 1, 100, ARENA),
-    "dqn-large": partial(training, 32, 150, ARENA),
+    "dqn-large": partial(training, 32, 100, ARENA),
     "ring": partial(training, 16, 40, {"kind": "ring"}),
     "corridor": partial(training, 16, 20, {"kind": "corridor"}),
     "t-maze": partial(like, "predictive-4i", 16, 4),
     "own-loss-small": partial(own_loss, 1, 30),
-    "own-loss-large": partial(own_loss, 32, 60),
+    "own-loss-large": partial(own_loss, 32, 40),
     "towers-small": partial(training, 1, 25_600, {"kind": "towers"}, {"kind": "a2c"}),
-    "towers-large": partial(training, 1, 256_000, {"kind": "towers"}, {"kind": "a2c"}),
+    "towers-large": partial(training, 1, 204_800, {"kind": "towers"}, {"kind": "a2c"}),
     "minigrid-dqn-small": partial(like, "examples/minigrid-dqn", 1, 10),
     "minigrid-dqn-large": partial(like, "examples/minigrid-dqn", 1, 200),
     "minigrid-a2c-small": partial(like, "examples/minigrid-a2c", 1, 5000),

@@ -14,6 +14,8 @@ import numpy.typing as npt
 from safetensors import safe_open
 from safetensors.numpy import save
 
+from neuro_repro.errors import InputError
+
 Array = npt.NDArray[Any]
 Arrays = dict[str, Array]
 DRAFT = ".neuro-repro-draft-"
@@ -33,6 +35,18 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_small(path: Path, most: int, what: str) -> bytes:
+    """A file that a user wrote. A wrong, huge one is refused without being read."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of {what}.") from None
+    if len(content) > most:
+        raise InputError(f"{path}: {what} may have at most {most:,} bytes. Is this the right file?")
+    return content
 
 
 def write_text(path: Path, text: str) -> None:

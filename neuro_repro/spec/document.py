@@ -13,6 +13,7 @@ from typing import Any
 import yaml
 
 from neuro_repro.errors import InputError
+from neuro_repro.files import read_small
 
 MAX_BYTES = 200_000
 MAX_VALUES = 50_000
@@ -60,14 +61,7 @@ class Sequence(list[Any]):
 
 
 def read_document(path: Path) -> Mapping:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of a YAML spec.") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: a spec may have at most {MAX_BYTES:,} bytes. Is this the right file?")
-    document = parse(content, Place(str(path), 1))
+    document = parse(read_small(path, MAX_BYTES, "a YAML spec"), Place(str(path), 1))
     if not isinstance(document, Mapping):
         raise InputError(f"{path}, line 1: a spec consists of keys such as `name:`, `agent:` and `phases:`.")
     return document

@@ -20,6 +20,7 @@ from pydantic import PrivateAttr
 from pydantic.alias_generators import to_snake
 
 from neuro_repro.errors import InputError
+from neuro_repro.files import read_small
 from neuro_repro.spec.base import Mistake, Settings
 
 MAX_BYTES = 1_000_000
@@ -32,15 +33,7 @@ class Plugin(Settings):
 
     @classmethod
     def read(cls, path: Path) -> "Plugin":
-        try:
-            with path.open("rb") as file:
-                source = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. Give the path of a Python file.") from None
-        if len(source) > MAX_BYTES:
-            raise InputError(
-                f"{path}: a plug-in may have at most {MAX_BYTES:,} bytes. Is this the right file?"
-            )
+        source = read_small(path, MAX_BYTES, "a Python plug-in")
         plugin = cls(name=path.name, sha256=hashlib.sha256(source).hexdigest())
         plugin._source = source
         return plugin
