@@ -38,6 +38,8 @@ class Recording:
                 )
             recording = cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
             (_,) = {recording.activity.shape[:-1], recording.trial.shape, *(a.shape for a in arrays.values())}
+        except InputError:
+            raise
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Record it first.") from None
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError):

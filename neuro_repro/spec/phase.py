@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.base import Count, Mistake, Name, Settings
 from neuro_repro.spec.dqn import Dqn
+from neuro_repro.spec.explain import suggest
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.layers import Layer
@@ -82,7 +83,7 @@ class Phase(Schedule):
             for part in getattr(self, key):
                 if part not in choices:
                     raise Mistake(
-                        f"a {agent.kind} agent has no `{part}` to {key}. Choose from: {', '.join(choices)}",
+                        f"a {agent.kind} agent has no `{part}` to {key}. {suggest(part, choices)}",
                         key,
                     )
         if isinstance(self.env, Gym):

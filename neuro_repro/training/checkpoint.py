@@ -41,6 +41,8 @@ class Checkpoint:
                 Phase.model_validate({"name": "saved", **about["phase"]}, context=plugin),
                 int(about["seed"]),
             )
+        except InputError:
+            raise
         except OSError as error:
             raise InputError(
                 f"{path}: cannot be read ({error}). Give a .safetensors file in checkpoints/."

@@ -118,7 +118,10 @@ def test_an_export_reads_back_whole_and_replaces_nothing(tmp_path):
         neuro_repro.export_nwb(recording, tmp_path / "a.nwb")
 
 
-def test_a_cut_recording_is_refused(tmp_path):
+def test_a_newer_or_cut_recording_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", format=2)
+    with pytest.raises(InputError, match="upgrade"):
+        Recording.load(tmp_path / "a.npz")
     place_cells(0).save(tmp_path / "a.npz")
     (tmp_path / "a.npz").write_bytes((tmp_path / "a.npz").read_bytes()[:-50])
     with pytest.raises(InputError, match="not a whole"):

@@ -198,7 +198,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("plain: {}", "plain: {phases: {secnd: {}}}", 8, "Did you mean `second`?"),
         ("plain: {}", "plain: {phases: {second: {freez: []}}}", 8, "Did you mean `freeze`?"),
         ("plain: {}", "'=cmd': {}", 8, "formula"),
-        ("[encoder]", "[encodr]", 26, "'encoder'"),
+        ("[encoder]", "[encodr]", 26, "Did you mean `encoder`?"),
         ("[encoder]", "[core]", 26, "a dqn agent has no `core`"),
         ("[encoder]", "encoder", 26, "write a list"),
         ("kind: dqn", "kind: DQN", 4, "Did you mean `dqn`?"),
@@ -318,7 +318,8 @@ def test_shipped_specs_load_at_every_scale_and_fit_the_schema(path):
     assert all(load_experiment(path, scale).variants for scale in SCALES)
     # Editors read YAML 1.2, where 1e-3 is a number.
     document = yaml.safe_load(re.sub(r"\b(\d)e-", r"\1.0e-", path.read_text()))
-    jsonschema.validate(document, spec_schema())
+    if "plugin" not in document:  # The schema cannot know its keys.
+        jsonschema.validate(document, spec_schema())
 
 
 def test_the_schema_refuses_a_misspelt_key():
