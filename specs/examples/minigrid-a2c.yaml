@@ -16,8 +16,11 @@ agent:
   environments: 16
   rollout: 16
   learning_rate: 1e-3
+  discount: 0.9
+  standardise: 0.05
+  initial: {encoder_gain: 2.45, actor_gain: 0.1}
   entropy_weight: 0.01
   gradient_clip: 0.5
 
 phases:
-  - {name: learn, steps: 60000}
+  - {name: learn, steps: 25000}
