@@ -6,6 +6,6 @@
 from dvc.repo import Repo, lock_repo
 
 with Repo() as repo, lock_repo(repo):
-    for stage in repo.index.stages:
+    for stage in repo.stage.load_file("dvc.yaml"):
         stage.save(allow_missing=True, run_cache=False)
         stage.dump(update_pipeline=False)

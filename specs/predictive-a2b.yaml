@@ -38,7 +38,7 @@ conditions:
         negative: {weight: 0.1}
 
 sweep:
-  agent.latent_size: [3, 5, 10]
+  agent.latent_size: [5, 10]
 
 phases:
   - {name: forage, episodes: 601}
