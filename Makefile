@@ -15,7 +15,7 @@ test: $(READY)  ## Lint, types, import order and tests
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-test-slow: $(READY)  ## An emulated Intel CPU, twenty kills, the Slurm recipe and a wheel
+test-slow: $(READY)  ## An emulated Intel CPU, kills, clusters, a wheel and the longer guides
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
 
 smoke: $(READY)  ## Regenerate every spec at smoke scale from nothing, and check the hashes

@@ -4,6 +4,7 @@ import shutil
 from textwrap import dedent
 
 import pandas as pd
+import pytest
 from guides import ROOT, blocks, follow
 
 from neuro_repro.spec.load import load_experiment
@@ -33,6 +34,7 @@ def test_plugins(tmp_path):
     assert all(line in example for block in excerpts for line in dedent(block).splitlines())
 
 
+@pytest.mark.slow
 def test_gymnasium(tmp_path):
     follow("docs/gymnasium.md", tmp_path)
     for agent in ("dqn", "a2c"):
@@ -54,6 +56,7 @@ def test_lesions(tmp_path):
     assert len(pd.read_csv(tmp_path / "out/lesions/tables/seeds/chosen.csv")) == 8
 
 
+@pytest.mark.slow
 def test_compare_and_export(tmp_path):
     (tmp_path / "checkpoints").symlink_to(ROOT / "checkpoints")
     assert "Time (s)" in follow("docs/compare.md", tmp_path)[-1]

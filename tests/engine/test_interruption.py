@@ -42,7 +42,11 @@ def is_empty(group):
     return not any(map(is_member, psutil.process_iter()))
 
 
-@pytest.mark.parametrize(("spec", "stop"), [(DQN, signal.SIGINT), (DDP, signal.SIGKILL)], ids=["dqn", "ddp"])
+@pytest.mark.parametrize(
+    ("spec", "stop"),
+    [(DQN, signal.SIGINT), pytest.param(DDP, signal.SIGKILL, marks=pytest.mark.slow)],
+    ids=["dqn", "ddp"],
+)
 def test_stopped_in_the_last_phase(command, tmp_path, spec, stop):
     (tmp_path / "spec.yaml").write_text(spec)
     run = "run", tmp_path / "spec.yaml", "--stage", "train", "--jobs", 1, "--out"

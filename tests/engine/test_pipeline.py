@@ -87,6 +87,7 @@ def test_every_spec_of_the_papers_is_in_a_pipeline():
     assert smoke == {f"paper_figures/{name}" for name in specs}
 
 
+@pytest.mark.slow
 def test_a_users_spec_joins_the_pipeline_and_goes_through_a_remote(checkout):
     track, remote = (block for block in blocks("docs/reproducibility.md", "sh") if "mine" in block)
     example = checkout / "specs/examples/moved-goal.yaml"

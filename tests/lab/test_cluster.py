@@ -56,6 +56,7 @@ def trainers(shell):
     return found
 
 
+@pytest.mark.slow
 def test_a_killed_worker_and_ctrl_c_change_no_bit(dask, command, tmp_path):
     address, shell, _ = dask
     (tmp_path / "spec.yaml").write_text(SPEC)
@@ -88,6 +89,7 @@ def test_a_worker_with_other_code_or_without_the_folder_is_refused(dask, tmp_pat
             pool.map("math:floor", [(1.5,)])
 
 
+@pytest.mark.slow
 def test_the_guide(dask, tmp_path):
     assert "Report: out/cluster" in execute("sh", dask[2], tmp_path)
 
