@@ -6,6 +6,7 @@
 from dvc.repo import Repo, lock_repo
 
 with Repo() as repo, lock_repo(repo):
-    for stage in repo.stage.load_file("dvc.yaml"):
+    stages = repo.stage.load_file("dvc.yaml")
+    for stage in stages:
         stage.save(allow_missing=True, run_cache=False)
-        stage.dump(update_pipeline=False)
+    stages[0].dvcfile.dump_stages(stages, update_pipeline=False)  # One by one, this takes minutes.
