@@ -64,6 +64,8 @@ class A2c(Settings):
     """The encoder's layers, the last of them linear."""
     core_size: Width = 180
     """Units in the GRU."""
+    core_relu: bool = False
+    """Whether a ReLU stands between the GRU and the heads. Recordings are of the state before it."""
     head_layers: tuple[Width, ...] = Field((180,), max_length=16)
     """Units in each hidden layer of the actor, and of the critic."""
     environments: Annotated[Count, Field(le=1024)] = 20
@@ -88,6 +90,9 @@ class A2c(Settings):
     """The lambda of generalised advantage estimation."""
     value_weight: float = Field(0.5, ge=0)
     """The factor on the critic's squared error."""
+    detach_value_target: bool = True
+    """If false, the critic's loss is the squared advantage with its gradient through every value in it,
+    the target's too."""
     entropy_weight: float = Field(0.0, ge=0)
     """The factor on the reward for an uncertain policy."""
     balance_weight: float = Field(0.0, ge=0)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AIDS, towers_phase
 
-from neuro_repro.agents.a2c.dense import DensePolicy
+from neuro_repro.agents.a2c.dense import DenseA2c, DensePolicy
 from neuro_repro.agents.a2c.fast import FastPolicy
-from neuro_repro.agents.a2c.parameters import folded, start_state
+from neuro_repro.agents.a2c.parameters import folded, start_state, untrained_weights
 from neuro_repro.agents.a2c.rollout import collect
 from neuro_repro.envs.towers.batch import TowersBatch
 from neuro_repro.spec.a2c import A2c
@@ -61,9 +61,10 @@ def assert_matches_dense(phase, steps=60, count=2):
         )
 
 
-def test_the_papers_network():
+@pytest.mark.parametrize("choices", [{"initial": AIDS["initial"]}, {"core_relu": True}])
+def test_the_papers_network(choices):
     paper = A2c().model_dump(include={"encoder", "core_size", "head_layers"})
-    phase = towers_phase(agent=paper | {"initial": AIDS["initial"]})
+    phase = towers_phase(agent=paper | choices)
     assert sum(np.prod(shape) for shape in phase.parameter_shapes.values()) == 1_951_304
     assert_matches_dense(phase)
 
@@ -81,10 +82,23 @@ linears = st.fixed_dictionaries({"kind": st.just("linear"), "units": widths})
     tail=st.lists(linears, min_size=1, max_size=2),
     core=widths,
     hidden=st.lists(widths, max_size=2),
+    core_relu=st.booleans(),
 )
-def test_any_layers(maps, tail, core, hidden):
+def test_any_layers(maps, tail, core, hidden, core_relu):
     agent = {"encoder": maps + tail, "core_size": core, "head_layers": hidden, "initial": AIDS["initial"]}
-    assert_matches_dense(towers_phase(agent=agent))
+    assert_matches_dense(towers_phase(agent=agent | {"core_relu": core_relu}))
+
+
+@pytest.mark.parametrize("core_relu", [False, True])
+def test_the_relu_after_the_core_changes_what_the_heads_get_and_not_the_state(core_relu):
+    phase = towers_phase(agent={"core_relu": core_relu})
+    network = DenseA2c(phase, untrained_weights(phase, 0))
+    frames = torch.randint(256, (6, 2, 60, 60), generator=torch.Generator().manual_seed(0))
+    logits, values, states, _ = network(frames, torch.zeros(6, 2, dtype=bool), torch.zeros(2, 12))
+    assert (states < 0).any()
+    readout = (states.clamp(min=0) if core_relu else states).flatten(0, 1)
+    torch.testing.assert_close(logits.flatten(0, 1), network.actor(readout))
+    torch.testing.assert_close(values.flatten(), network.critic(readout)[:, 0])
 
 
 @pytest.mark.parametrize(

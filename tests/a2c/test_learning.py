@@ -5,12 +5,14 @@ from math import log
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from support import AIDS, Notebook, assert_same, begin, finish, towers_phase, train
 
 from neuro_repro.agents.a2c import losses
 from neuro_repro.agents.a2c.dense import DenseA2c
 from neuro_repro.agents.a2c.module import A2cModule
-from neuro_repro.agents.a2c.rollout import Rollout, advantages, sample_actions
+from neuro_repro.agents.a2c.rollout import Rollout, advantages, sample_actions, squared_advantage_gradient
 from neuro_repro.envs.towers.batch import Step
 
 
@@ -22,6 +24,41 @@ def test_advantages_on_paper():
     values = np.array([[1.0, 1], [2, 2], [6, 6]])
     estimates = advantages(Rollout(None, None, rewards, ended, None, None, beyond), values, 0.5, 0.5)
     assert estimates.tolist() == [[1 + 0.25 * 0, 1 + 0.25 * 4], [0, 4], [-4, -4]]
+
+
+@given(seed=st.integers(0, 1000), discount=st.floats(0, 1), gae_lambda=st.floats(0, 1))
+def test_a_value_loss_through_its_target_matches_autograd(seed, discount, gae_lambda):
+    random, shape = np.random.default_rng(seed), (12, 3)
+    ended, rewards = random.random(shape) < 0.2, random.normal(size=shape)
+    beyond = random.normal(size=shape) * (ended & (random.random(shape) < 0.5))
+    beyond[-1] = random.normal(size=3)
+    values = torch.tensor(random.normal(size=shape), requires_grad=True)
+
+    plain, estimate = [], torch.zeros(3)
+    for step in reversed(range(12)):
+        goes_on = torch.tensor(~ended[step] & (step < 11))
+        following = torch.where(goes_on, values[(step + 1) % 12], torch.tensor(beyond[step]))
+        difference = torch.tensor(rewards[step]) + discount * following - values[step]
+        estimate = difference + discount * gae_lambda * goes_on * estimate
+        plain.append(estimate)
+    expected = torch.stack(plain).square().mean()
+
+    rollout = Rollout(None, None, rewards, ended, None, None, beyond)
+    estimates = advantages(rollout, values.detach().numpy(), discount, gae_lambda)
+    gradient = squared_advantage_gradient(rollout, estimates, discount, gae_lambda)
+    loss = losses.squared_advantage_loss(values, torch.tensor(estimates), torch.tensor(gradient))
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
+    np.testing.assert_allclose(*(torch.autograd.grad(of, values)[0] for of in (loss, expected)), atol=1e-6)
+
+
+def test_the_value_target_setting_changes_the_gradient_and_not_the_loss():
+    detached, attached = (
+        train(towers_phase(agent={"detach_value_target": detach}, steps=1))[0].outcomes[0]
+        for detach in (True, False)
+    )
+    assert attached.log["value_loss"] == pytest.approx(detached.log["value_loss"], rel=1e-5)
+    bias = "exp_avg/critic.output.bias"
+    assert attached.state[bias] != pytest.approx(detached.state[bias], rel=0.1)
 
 
 def test_losses_on_paper():

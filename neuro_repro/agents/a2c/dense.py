@@ -10,6 +10,7 @@ from torch.func import functional_call
 from neuro_repro.agents.dense import load_weights, sequential
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.matrix import Array
+from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.gym import Gym
 from neuro_repro.spec.phase import Phase
 
@@ -23,6 +24,7 @@ class DenseA2c(nn.Module):
         self.core = nn.ModuleDict({"gru": nn.GRUCell(gru.inputs, gru.outputs, device="meta")})
         self.actor, self.critic = sequential(networks["actor"]), sequential(networks["critic"])
         self._image, self._white = phase.image, phase.env.divisor if isinstance(phase.env, Gym) else 255
+        self._core_relu = phase.agent_as(A2c).core_relu
         if weights:
             load_weights(self, weights)
 
@@ -40,7 +42,8 @@ class DenseA2c(nn.Module):
             state = self.core["gru"](feature, state * keep)
             states.append(state)
         stacked = torch.cat(states)
-        outputs = self.actor(stacked), self.critic(stacked)[:, 0], stacked
+        readout = stacked.relu() if self._core_relu else stacked
+        outputs = self.actor(readout), self.critic(readout)[:, 0], stacked
         logits, values, stacked = (output.unflatten(0, fresh.shape) for output in outputs)
         return logits, values, stacked, features
 

@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from neuro_repro.kernels.gru import gru_backward, gru_step
-from neuro_repro.kernels.matrix import Array, aligned, copy_rows
+from neuro_repro.kernels.matrix import Array, aligned, copy_rows, relu_backward
 from neuro_repro.kernels.simd import padded
 from neuro_repro.kernels.stream_encoder import StreamEncoder
 from neuro_repro.kernels.stream_layers import StreamLayer, in_order
+from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.phase import Phase
 
@@ -70,6 +71,11 @@ class FastPolicy:
         self._before, self._new, self._after = (aligned(steps, environments, units) for _ in range(3))
         self._rows = np.empty((steps, environments), np.int32)
         self._fresh = np.empty((steps, environments), bool)
+        self._core_relu = phase.agent_as(A2c).core_relu
+
+    def _readout(self, states: Array) -> Array:
+        """What the heads get."""
+        return np.maximum(states, 0) if self._core_relu else states
 
     def begin(self, weights: Mapping[str, Tensor], state: Array) -> None:
         def matrices(network: str) -> list[Tensor]:
@@ -117,7 +123,7 @@ class FastPolicy:
             self._new[step],
             self._state,
         )
-        return self._actor.forward(self._state, step * len(frames))
+        return self._actor.forward(self._readout(self._state), step * len(frames))
 
     def activity(self) -> dict[str, Array]:
         """At the last step, [environments, units]."""
@@ -130,7 +136,7 @@ class FastPolicy:
         new = np.empty_like(before)
         after = np.empty_like(before)
         gru_step(self._encoder.layers[-1].y, rows, self._recurrent.weights, before, gates, new, after)
-        return self._critic.forward(after, 0)[:, 0].copy()
+        return self._critic.forward(self._readout(after), 0)[:, 0].copy()
 
     def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         logits, values = _Rollout.apply(self, *self._matrices[self._lowest :])
@@ -141,16 +147,18 @@ class FastPolicy:
     def forward(self) -> tuple[Array, Array]:
         shape = self._rows.shape
         logits = self._actor.layers[-1].y[: self._rows.size, : self._actor.outputs]
-        values = self._critic.forward(self._after.reshape(self._rows.size, -1), 0)
+        values = self._critic.forward(self._readout(self._after.reshape(self._rows.size, -1)), 0)
         return logits.reshape(*shape, -1), values.reshape(shape)
 
     def backward(self, dlogits: Array, dvalues: Array) -> list[Array]:
         count = self._rows.size
-        states, dstates = self._after.reshape(count, -1), np.zeros_like(self._after)
+        states, dstates = self._readout(self._after.reshape(count, -1)), np.zeros_like(self._after)
         heads = [
             *self._actor.backward(states, dlogits.reshape(count, -1), dstates.reshape(count, -1)),
             *self._critic.backward(states, dvalues.reshape(count, -1), dstates.reshape(count, -1)),
         ]
+        if self._core_relu:
+            relu_backward(states, dstates.reshape(count, -1))
         dgates = self._recurrent.zero_gradient(count).reshape(self._gates.shape)
         saved = self._rows, self._recurrent.weights, self._before, self._gates, self._new, self._fresh
         gru_backward(*saved, dstates, self._encoder.zero_gradient(), dgates)

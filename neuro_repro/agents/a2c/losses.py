@@ -30,6 +30,11 @@ def value_loss(values: Tensor, advantages: Tensor) -> Tensor:
     return (values - (values.detach() + advantages)).square().mean()
 
 
+def squared_advantage_loss(values: Tensor, advantages: Tensor, gradient: Tensor) -> Tensor:
+    """`value_loss` with a gradient through its target too: that of `rollout.squared_advantage_gradient`."""
+    return advantages.square().mean() + (gradient * (values - values.detach())).mean()
+
+
 def entropy(logits: Tensor) -> Tensor:
     return -(logits.softmax(-1) * logits.log_softmax(-1)).sum(-1).mean()
 

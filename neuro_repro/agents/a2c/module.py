@@ -11,7 +11,7 @@ from neuro_repro.agents.a2c import losses
 from neuro_repro.agents.a2c.dense import DensePolicy
 from neuro_repro.agents.a2c.fast import FastPolicy
 from neuro_repro.agents.a2c.parameters import folded, group, start_state, track
-from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect
+from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect, squared_advantage_gradient
 from neuro_repro.agents.base import Agent, Journal, Outcome
 from neuro_repro.envs.gym import GymBatch
 from neuro_repro.envs.towers.batch import TowersBatch
@@ -31,6 +31,7 @@ LOG = (
     "step",
     "score",
     "reward",
+    "length",
     "right_share",
     "policy_loss",
     "value_loss",
@@ -71,10 +72,10 @@ class A2cModule(Agent):
             else GymBatch(self.phase.env_as(Gym), self.seed, names)
         )
         self.state, self.fresh = np.zeros((count, settings.core_size), np.float32), np.ones(count, bool)
-        self.trial_rewards = np.zeros(count)
+        self.trial_totals = np.zeros((count, 2))  # reward and steps so far
         if saved := {name: array[self.mine] for name, array in group(self.initial, "each").items()}:
-            self.state, self.fresh, self.trial_rewards = (
-                saved.pop(name).copy() for name in ("state", "fresh", "rewards")
+            self.state, self.fresh, self.trial_totals = (
+                saved.pop(name).copy() for name in ("state", "fresh", "totals")
             )
             self.environments.restore(saved)
         self.inputs = {
@@ -119,7 +120,7 @@ class A2cModule(Agent):
         terms = torch.stack(
             [
                 losses.policy_loss(logits, actions, advantage),
-                losses.value_loss(values, advantage),
+                self._value_loss(rollout, values, advantage),
                 losses.entropy(logits),
                 losses.balance_loss(logits, in_arms, self._over_ranks)
                 if self.is_towers
@@ -134,10 +135,19 @@ class A2cModule(Agent):
             )
             self._descend((terms * factors).sum())
         if settings.standardise:
-            self._track_inputs(states, mean_feature)
+            self._track_inputs(states.relu() if settings.core_relu else states, mean_feature)
         self.state, self.fresh = states[-1].cpu().numpy().copy(), rollout.ended[-1]
         self._log(rollout, terms.detach())
         self._save()
+
+    def _value_loss(self, rollout: Rollout, values: Tensor, advantage: Tensor) -> Tensor:
+        settings = self.settings
+        if settings.detach_value_target:
+            return losses.value_loss(values, advantage)
+        gradient = squared_advantage_gradient(
+            rollout, advantage.cpu().numpy(), settings.discount, settings.gae_lambda
+        )
+        return losses.squared_advantage_loss(values, advantage, torch.from_numpy(gradient).to(self.device))
 
     def _own_terms(
         self, rollout: Rollout, logits: Tensor, values: Tensor, actions: Tensor, advantage: Tensor
@@ -185,13 +195,14 @@ class A2cModule(Agent):
                 track(self.inputs, name, self.settings.standardise, self._pace(), *moments)
 
     def _log(self, rollout: Rollout, terms: Tensor) -> None:
-        """Score, reward and side are those of the trials that ended in this rollout."""
-        earned = 0.0
+        """Score, reward, length and side are those of the trials that ended in this rollout."""
+        totals = np.zeros(2)
         for rewards, ended in zip(rollout.rewards, rollout.ended, strict=True):
-            self.trial_rewards += rewards
-            earned += self.trial_rewards[ended].sum()
-            self.trial_rewards[ended] = 0
-        counts = [rollout.ended.sum(), rollout.successes.sum(), earned, (rollout.choices > 0).sum()]
+            self.trial_totals[:, 0] += rewards
+            self.trial_totals[:, 1] += 1
+            totals += self.trial_totals[ended].sum(0)
+            self.trial_totals[ended] = 0
+        counts = [rollout.ended.sum(), rollout.successes.sum(), *totals, (rollout.choices > 0).sum()]
         trials, *sums = self._over_ranks(torch.tensor(counts, device=self.device)).tolist()
         episodes = (self.rows[-1][0] if self.rows else 0) + round(trials * self.settings.ranks)
         means = [total / trials if trials else np.nan for total in sums]
@@ -220,7 +231,7 @@ class A2cModule(Agent):
         own = self.environments.state() | {
             "state": self.state,
             "fresh": self.fresh,
-            "rewards": self.trial_rewards,
+            "totals": self.trial_totals,
         }
         shares: list[Any] = [own] * self.settings.ranks
         if self.settings.ranks > 1:

@@ -80,3 +80,17 @@ def advantages(rollout: Rollout, values: Array, discount: float, gae_lambda: flo
     for step in range(len(values) - 2, -1, -1):
         estimates[step] += discount * gae_lambda * goes_on[step] * estimates[step + 1]
     return estimates.astype(np.float32)
+
+
+def squared_advantage_gradient(
+    rollout: Rollout, estimates: Array, discount: float, gae_lambda: float
+) -> Array:
+    """Of the sum of the squared `estimates`, for each step's value. Those in `rollout.beyond` get none."""
+    goes_on = ~rollout.ended
+    # A step's temporal difference is part of every earlier estimate in its trial.
+    of_differences = 2 * estimates.astype(np.float64)
+    for step in range(1, len(estimates)):
+        of_differences[step] += discount * gae_lambda * goes_on[step - 1] * of_differences[step - 1]
+    gradient = -of_differences
+    gradient[1:] += discount * goes_on[:-1] * of_differences[:-1]
+    return gradient.astype(np.float32)
