@@ -4,7 +4,7 @@ import numpy as np
 import numpy.typing as npt
 
 from neuro_repro.kernels.matrix import Array
-from neuro_repro.kernels.simd import kernel
+from neuro_repro.kernels.simd import kernel, prefetch
 
 GRIDS_AT_ONCE = 64
 ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes bits well.
@@ -71,28 +71,51 @@ def _number(
     count: int,
     out: Array,
 ) -> int:
-    """`table` is a hash table of the numbers, plus one. The row after the last window holds the candidate."""
+    """`table` is a hash table of the numbers, plus one.
+
+    Waiting for memory takes the time here, so an image's slots, and then the windows that they point to, are
+    all asked for before any is compared.
+    """
     mask, taps = np.uint64(len(table) - 1), np.uint64(height * width)
-    cells, seen = grids.reshape(-1), windows.reshape(-1)
-    offsets = (np.arange(height).reshape(-1, 1) * grids.shape[2] + np.arange(width)).ravel().astype(np.uint64)
-    for image in range(out.shape[0]):
-        for row in range(out.shape[1]):
-            for column in range(out.shape[2]):
-                corner = np.uint64((image * grids.shape[1] + row * down) * grids.shape[2] + column * across)
-                candidate, code = np.uint64(count) * taps, np.uint64(0)
+    cells, seen, numbers = grids.reshape(-1), windows.reshape(-1), out.reshape(len(out), out[:1].size)
+    offsets = _lattice(height, grids.shape[2], width, 1)
+    corners = _lattice(out.shape[1], down * grids.shape[2], out.shape[2], across)
+    slots = np.empty(len(corners), np.uint64)
+    for image in range(len(out)):
+        origin = np.uint64(image * grids.shape[1] * grids.shape[2])
+        for i in range(len(corners)):
+            corner, code = origin + corners[i], np.uint64(0)
+            for tap in range(taps):
+                code = (code << np.uint64(7) | code >> np.uint64(57)) + np.uint64(
+                    cells[corner + offsets[tap]]
+                ) * ODD
+            slots[i] = ((code ^ code >> np.uint64(32)) * ODD >> np.uint64(32)) & mask
+            prefetch(table, np.int64(slots[i]))
+        for slot in slots:
+            prefetch(seen, (table[slot] - 1) * np.int64(taps))
+        for i in range(len(corners)):
+            corner, slot = origin + corners[i], slots[i]
+            while table[slot]:
+                other, equal = np.uint64(table[slot] - 1) * taps, np.uint64(0)
+                while equal < taps and seen[other + equal] == cells[corner + offsets[equal]]:
+                    equal += np.uint64(1)
+                if equal == taps:
+                    break
+                slot = (slot + np.uint64(1)) & mask
+            if not table[slot]:
                 for tap in range(taps):
-                    value = seen[candidate + tap] = cells[corner + offsets[tap]]
-                    code = (code << np.uint64(7) | code >> np.uint64(57)) + np.uint64(value) * ODD
-                slot = ((code ^ code >> np.uint64(32)) * ODD >> np.uint64(32)) & mask
-                while table[slot]:
-                    other, equal = np.uint64(table[slot] - 1) * taps, np.uint64(0)
-                    while equal < taps and seen[other + equal] == seen[candidate + equal]:
-                        equal += np.uint64(1)
-                    if equal == taps:
-                        break
-                    slot = (slot + np.uint64(1)) & mask
-                if not table[slot]:
-                    count += 1
-                    table[slot] = count
-                out[image, row, column] = table[slot] - 1
+                    seen[np.uint64(count) * taps + tap] = cells[corner + offsets[tap]]
+                count += 1
+                table[slot] = count
+            numbers[image, i] = table[slot] - 1
     return count
+
+
+@kernel
+def _lattice(rows: int, row_step: int, columns: int, column_step: int) -> Array:
+    """Offsets into a flat array, row by row."""
+    offsets = np.empty(rows * columns, np.uint64)
+    for row in range(rows):
+        for column in range(columns):
+            offsets[row * columns + column] = row * row_step + column * column_step
+    return offsets

@@ -65,6 +65,19 @@ def address(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, flat: Any, offset: Any) -> Any:
+    """Starts to bring an element's cache line in. An offset outside the array does no harm."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        pointer = builder.bitcast(_element(context, builder, flat, *args), ir.IntType(8).as_pointer())
+        function_type = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])  # to read, to keep, as data
+
+    return types.void(flat, types.intp), build
+
+
+@intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         pointer = _element(context, builder, matrix, *args)

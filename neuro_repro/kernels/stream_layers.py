@@ -20,7 +20,7 @@ from neuro_repro.kernels.matrix import (
     sum_rows,
     transpose,
 )
-from neuro_repro.kernels.simd import LANES, add, fma, kernel, load, padded, splat, store
+from neuro_repro.kernels.simd import LANES, add, fma, kernel, load, padded, prefetch, splat, store, zeros
 
 # Rows handled together, so that their inputs and gradients stay in the CPU's cache.
 BLOCK = 96
@@ -134,33 +134,46 @@ def blocks_backward(x: Array, windows: Array, weights: Array, dy: Array, dweight
 
 @kernel
 def _pair_products(x: Array, pairs: Array, taps: int, weights: Array, products: Array) -> None:
-    """Fetching the weights takes the time here, so those of silent inputs are skipped."""
-    width = x.shape[1]
-    active = np.empty(width, np.int64)
-    clear(products[: len(pairs)])
-    for pair in range(len(pairs)):
-        row, tap = divmod(pairs[pair, 0], taps)
-        count = 0
-        for unit in range(width):
-            active[count] = unit
-            count += x[row, unit] != 0
-        for unit in active[:count]:
-            value = splat(x, row, unit)
-            for j in range(0, products.shape[1], LANES):
-                store(
-                    products,
-                    pair,
-                    j,
-                    fma(value, load(weights, tap * width + unit, j), load(products, pair, j)),
-                )
+    """Fetching the weights takes the time here, so the next tap's are asked for while this one's are used."""
+    width, outputs, flat = x.shape[1], products.shape[1], weights.reshape(-1)
+    first = 0
+    while first < len(pairs):
+        tap, end = pairs[first, 0] % taps, first + 1
+        while end < len(pairs) and pairs[end, 0] % taps == tap:
+            end += 1
+        ahead = pairs[min(end, len(pairs) - 1), 0] % taps * width * outputs
+        for pair in range(first, end):
+            row = pairs[pair, 0] // taps
+            for j0 in range(0, outputs, 4 * LANES):
+                # Past the end the last vector is repeated, which is cheaper than a second loop.
+                last = outputs - LANES
+                j1, j2, j3 = min(j0 + LANES, last), min(j0 + 2 * LANES, last), min(j0 + 3 * LANES, last)
+                s0 = s1 = s2 = s3 = zeros()
+                for unit in range(width):
+                    if pair == first:
+                        for line in range(4):
+                            prefetch(flat, ahead + line * LANES)
+                        ahead += 4 * LANES
+                    value, k = splat(x, row, unit), tap * width + unit
+                    s0 = fma(value, load(weights, k, j0), s0)
+                    s1 = fma(value, load(weights, k, j1), s1)
+                    s2 = fma(value, load(weights, k, j2), s2)
+                    s3 = fma(value, load(weights, k, j3), s3)
+                store(products, pair, j0, s0)
+                store(products, pair, j1, s1)
+                store(products, pair, j2, s2)
+                store(products, pair, j3, s3)
+        first = end
 
 
 @kernel
 def _add_products(products: Array, numbers: Array, y: Array) -> None:
+    flat, outputs = products.reshape(-1), y.shape[1]
     for tap in range(len(numbers)):
         for i in range(len(y)):
-            pair = numbers[tap, i]
-            for j in range(0, y.shape[1], LANES):
+            pair, ahead = numbers[tap, i], numbers[min(tap + 2, len(numbers) - 1), i]
+            for j in range(0, outputs, LANES):
+                prefetch(flat, ahead * outputs + j)
                 store(y, i, j, add(load(y, i, j), load(products, pair, j)))
 
 
