@@ -1,34 +1,38 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: towers
-description: Mochizuki-Freeman et al.'s network on their task, with a recipe that learns it quickly.
+description: Mochizuki-Freeman et al.'s agent on their task, trained as their paper states.
 seeds: 5
 
 env:
   kind: towers
 
+# The defaults are all that the paper states: its network, a rate of 5e-5, no entropy bonus, 20 x 256 steps.
 agent:
   kind: a2c
-  learning_rate: 1e-3
-  rate_factors: {encoder: 0.01, core: 0.2}
-  rate_decay: 0.75
-  adam_beta2: 0.99
-  gradient_clip: 0.5
-  value_weight: 0.1
-  balance_weight: 0.2
-  standardise: 0.02
-  initial:
-    encoder_gain: 2.45
-    actor_gain: 0.1
-    forward_bias: 4
-    memory_span: [200, 2000]
-    memory_share: 0.75
+  # The paper leaves these open. They are as in its authors' later code.
+  discount: 0.98
+  core_relu: true
+  detach_value_target: false
+  # Our departure. At a constant rate, an agent that counts falls back to one side now and then.
+  rate_decay: 0.25
 
 phases:
-  - {name: learn, steps: 3072000}
+  - {name: learn, steps: 19998720}  # the whole updates in 20 million steps
 
+scales:
+  paper:  # their search for the best settings
+    sweep:
+      agent.learning_rate: [1e-3, 5e-4, 1e-4, 5e-5, 1e-5]
+      agent.entropy_weight: [0, 1e-4, 1e-3]
+    analyses: [{kind: learning_curve, of: reward}, {kind: final_score, of: reward, window: 100}]
+    claims: []
+
+# Figures and claims use whole trials, arms included. The paper names no exclusion from its 50,000 steps, and the
+# thresholds below were set for whole trials. In a trial run the stem alone suited the claims better, so to choose
+# it would favour them. The last three analyses give it beside.
 analyses:
   - {kind: floor_plan, name: "1", title: "1  The maze"}
-  - {kind: learning_curve, name: 2B, title: "2B  Learning the towers task"}
+  - {kind: learning_curve, name: 2B, title: "2B  Learning the towers task", of: reward, each_seed: true, window: 41}
   - {kind: network, name: "3", title: "3  The agent"}
   - {kind: manifold, name: "4", title: "4  Paths through the GRU's manifold", show: paths}
   - {kind: manifold, name: "5", title: "5  The encoder's manifold", layer: encoder}
@@ -47,10 +51,11 @@ analyses:
   - {kind: tuning, name: S6, title: "S6  The encoder's units after training", layer: encoder}
   - {kind: tuning, name: S7, title: "S7  The GRU's units before training", untrained: true}
   - {kind: tuning, name: S8, title: "S8  The GRU's units after training"}
-  # Not in the paper, and chosen after seeing figure 8: the 135 units that start with a long memory.
-  - &slow {kind: manifold, name: 6-slow, title: "6  The manifold of the GRU's 135 slow units", first_units: 135,
-           dims: [2, 3], tsne_points: 1200}
-  - {<<: *slow, name: 8-slow, title: "8  Decoding from the GRU's 135 slow units", show: decoding}
+  - &stem {kind: manifold, name: stem-core, title: "The GRU's manifold, on the stem alone", stem_only: true,
+           dims: [1, 3, 7], controls: false}
+  - {<<: *stem, name: stem-encoder, title: "Decoding from the encoder, on the stem alone", layer: encoder,
+     show: decoding}
+  - {kind: tuning, name: stem-tuning, title: "The GRU's units, on the stem alone", stem_only: true}
 
 # Five seeds are too few for a rank test, so each threshold must hold in every agent.
 claims:

@@ -11,10 +11,10 @@ from neuro_repro.analysis.statistics import Floats
 EASY, NEAR_ZERO = 4, 2
 
 
-def choice_measures(left: Floats, right: Floats, choice: Floats) -> dict[str, float]:
+def choice_measures(left: Floats, right: Floats, choice: Floats, success: Floats) -> dict[str, float]:
     """`choice` is -1 for left, 1 for right and 0 for a time-out, which counts as an error."""
     evidence = right - left
-    correct, chose = pd.Series(choice * evidence > 0), choice != 0
+    correct, chose = pd.Series(success > 0), choice != 0
     varies = len(np.unique(evidence[chose])) > 2 and len(np.unique(choice[chose])) > 1
     line = linregress(evidence[chose], choice[chose]) if varies else None
     return {

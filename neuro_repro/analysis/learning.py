@@ -22,16 +22,20 @@ def mean_score(scores: Floats) -> Floats:
     return np.ma.masked_invalid(scores).mean(1).filled(np.nan)
 
 
-def curve_measures(scores: Floats, times: Floats, window: int, criterion: float) -> dict[str, Floats]:
+def curve_measures(
+    scores: Floats, times: Floats, window: int, criterion: float | None, falls: bool = False
+) -> dict[str, Floats]:
     """`area` is the mean score, and `final` that of the last window.
 
-    `time_to_criterion` is when the smoothed score first reaches it. A seed that never does gets the last
+    `time_to_criterion` is when the smoothed score first reaches it, from above if it `falls`.
+    A seed that never does gets the last
     time, which understates it, and 0 in `reached_criterion`.
     """
-    reached = smoothed(scores, window) >= criterion - 1e-9
-    return {
-        "area": mean_score(scores),
-        "final": mean_score(scores[:, -window:]),
+    levels = {"area": mean_score(scores), "final": mean_score(scores[:, -window:])}
+    if criterion is None:
+        return levels
+    reached = (-1 if falls else 1) * (smoothed(scores, window) - criterion) >= -1e-9
+    return levels | {
         "time_to_criterion": times[np.where(reached.any(1), reached.argmax(1), -1)],
         "reached_criterion": np.where(reached.any(1), 1.0, 0.0),
     }

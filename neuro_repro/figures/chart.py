@@ -6,9 +6,14 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel
 
+SEED_COLUMN = "seed_"
+
 
 class Chart(BaseModel):
-    """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`."""
+    """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`.
+
+    These two show each seed if there are columns `seed_0` and so on. A column `kind` gives panels their own.
+    """
 
     format: Literal[1] = 1
     kind: Literal[

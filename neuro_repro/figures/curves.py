@@ -3,15 +3,17 @@
 from textwrap import fill
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.chart import SEED_COLUMN, Chart
 from neuro_repro.figures.style import DASHES, GREY, MARKERS, colours
 
 MARKED_POINTS = 25
+SEED_POINT = {"linestyle": "", "marker": "o", "markersize": 2.8, "fillstyle": "none", "markeredgewidth": 0.6}
 
 
 def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
@@ -22,6 +24,11 @@ def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
     }
 
 
+def _seeds(rows: pd.DataFrame) -> Any:
+    """[rows, seeds]; empty if the table has only means."""
+    return rows.filter(regex=rf"^{SEED_COLUMN}\d+$").to_numpy(float)
+
+
 def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     styles, handles = series_styles(chart), {}
     if chart.x and panel[chart.x].dtype == bool:
@@ -29,10 +36,19 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     groups = panel.groupby("series", sort=False)
     for index, (name, rows) in enumerate(groups):
         style, x, place = styles[name], rows[chart.x], axes.transData
+        seeds = _seeds(rows)
         if len(rows) > MARKED_POINTS:
             style["marker"] = ""
-            axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
+            if seeds.size:
+                axes.plot(
+                    x, seeds, color=style["color"] if len(groups) > 1 else GREY, alpha=0.7, linewidth=0.5
+                )
+            else:
+                axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
         else:
+            if seeds.size:
+                style["marker"] = ""
+                rows = rows.assign(low=np.fmin.reduce(seeds, axis=1), high=np.fmax.reduce(seeds, axis=1))
             axes.plot(x, rows["mean"], alpha=0)  # Shifted lines do not count towards the axes' limits.
             axes.vlines(x, rows["low"], rows["high"], alpha=0)
             if rows["low"].notna().any():  # Side by side, so that no interval hides another.
@@ -42,7 +58,12 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
                     min(2.5, 10 / len(groups)) * (index - (len(groups) - 1) / 2),
                     units="points",
                 )
-            axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place)
+            if seeds.size:
+                axes.plot(x, seeds, color=style["color"], transform=place, **SEED_POINT)
+            else:
+                axes.vlines(
+                    x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place
+                )
         axes.plot(x, rows["mean"], **style, transform=place)
         handles[name] = Line2D([], [], **style)
     if pd.api.types.is_numeric_dtype(panel[chart.x]):
@@ -65,9 +86,15 @@ def _tick(axes: Any, values: Any) -> None:
 
 def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     styles = series_styles(chart)
-    for x, row in enumerate(panel.itertuples()):
-        axes.vlines(x, row.low, row.high, color=styles[row.series]["color"])
-        axes.plot(x, row.mean, **styles[row.series], markersize=6)
+    for x, (row, seeds) in enumerate(zip(panel.itertuples(), _seeds(panel), strict=True)):
+        colour = styles[row.series]["color"]
+        if seeds.size:
+            axes.hlines(row.mean, x - 0.3, x + 0.3, color=colour)
+            spread = np.linspace(-0.2, 0.2, len(seeds) + 2)[1:-1]
+            axes.plot(x + spread, seeds, color=colour, **SEED_POINT | {"markersize": 4.5})
+        else:
+            axes.vlines(x, row.low, row.high, color=colour)
+            axes.plot(x, row.mean, **styles[row.series], markersize=6)
     slant = {"rotation": 40, "ha": "right"} if len(panel) > 3 else {}
     axes.set_xticks(range(len(panel)), [fill(name, 30 if slant else 14) for name in panel["series"]], **slant)
     axes.set_xlim(-0.6, len(panel) - 0.4)

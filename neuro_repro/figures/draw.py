@@ -30,7 +30,7 @@ KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
     "maps": (draw_map, (2.2, 2.2), "3d"),
     "paths": (draw_paths, (2.6, 2.6), "3d"),
     "heatmaps": (draw_heatmap, (2.9, 2.3), None),
-    "clouds": (draw_cloud, (3.2, 2.6), "3d"),
+    "clouds": (draw_cloud, (2.9, 2.2), "3d"),
 }
 # Without these the files would name the library's version and the time.
 METADATA: dict[str, dict[str, None]] = {
@@ -50,7 +50,7 @@ def draw(chart_path: Path, folder: Path) -> None:
 
 
 def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
-    draw_panel, (width, height), projection = KINDS[chart.kind]
+    _, (width, height), _ = KINDS[chart.kind]
     panels = list(table.groupby("panel", sort=False))
     if chart.kind in ("views", "mazes"):
         aspect = (table["row"].max() + 1) / (table["column"].max() + 1)
@@ -61,6 +61,7 @@ def _figure(chart: Chart, table: pd.DataFrame) -> Figure:
     figure = Figure((width * columns, height * rows + 0.6), layout="constrained")
     legend: dict[str, Any] = {}
     for index, (name, panel) in enumerate(panels):
+        draw_panel, _, projection = KINDS[panel["kind"].iloc[0] if "kind" in panel else chart.kind]
         axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
         axes.set_title("\n".join(fill(line, max(24, int(width * 16))) for line in str(name).splitlines()))
         legend |= draw_panel(axes, chart, panel)

@@ -22,6 +22,10 @@ class Recording:
     trial: npt.NDArray[Any]  # [time]
     variables: Arrays  # each [time]
 
+    def where(self, kept: npt.NDArray[np.bool_]) -> "Recording":
+        variables = {name: values[kept] for name, values in self.variables.items()}
+        return Recording(self.activity[kept], self.trial[kept], variables)
+
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Any] = {"activity": self.activity, "trial": self.trial, **self.variables}
         with replacing(Path(path)) as draft, draft.open("wb") as file:

@@ -1,7 +1,7 @@
 """A saved agent playing its task: its behaviour and its activity. The towers are drawn by PyBullet."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import count, islice
 from numbers import Real
 from typing import Any, NamedTuple
@@ -34,11 +34,21 @@ class Moment(NamedTuple):
     next_info: dict[str, Any]
 
 
-def _make_env(checkpoint: Checkpoint) -> gymnasium.Env[Any, Any]:
+_towers: dict[Towers, TowersEnv] = {}
+
+
+def _opened_env(checkpoint: Checkpoint) -> AbstractContextManager[gymnasium.Env[Any, Any]]:
     task = checkpoint.phase.env
-    if isinstance(task, Towers):
-        return TowersEnv("pybullet", frames_remembered=50_000, **task.model_dump())
-    return ImageEnv(task) if isinstance(task, Gym) else TabularEnv(make_task(task, checkpoint.seed))
+    if not isinstance(task, Towers):
+        return closing(
+            ImageEnv(task) if isinstance(task, Gym) else TabularEnv(make_task(task, checkpoint.seed))
+        )
+    # The last maze stays open: drawing takes most of the time, and the next agent meets the same scenes.
+    if task not in _towers:
+        if _towers:
+            _towers.popitem()[1].close()
+        _towers[task] = TowersEnv("pybullet", frames_remembered=70_000, **task.model_dump())
+    return nullcontext(_towers[task])
 
 
 def _play(env: gymnasium.Env[Any, Any], actor: Actor, seed: int, trial: int) -> Iterator[Moment]:
@@ -56,7 +66,7 @@ def _play(env: gymnasium.Env[Any, Any], actor: Actor, seed: int, trial: int) -> 
 def play_episodes(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
     """For the towers and for Gymnasium's tasks, where an episode is a success if it scores over a half."""
     actor, rows = make_actor(checkpoint, ()), []
-    with closing(_make_env(checkpoint)) as env:
+    with _opened_env(checkpoint) as env:
         for episode in episodes:
             moments = list(_play(env, actor, seed, episode))
             info, reward = moments[-1].next_info, round(sum(moment.reward for moment in moments), 9)
@@ -72,10 +82,12 @@ def play_steps(checkpoint: Checkpoint, layers: Sequence[str], steps: int, seed: 
     actor, trial = make_actor(checkpoint, layers), np.empty(steps, np.int64)
     activity: Arrays = {}
     variables: Arrays = {}
-    with closing(_make_env(checkpoint)) as env:
+    with _opened_env(checkpoint) as env:
         describe = _towers_variables if isinstance(env, TowersEnv) else _variables
         moments = (moment for number in count() for moment in _play(env, actor, seed, number))
+        endings = {}
         for step, moment in enumerate(islice(moments, steps)):
+            endings[moment.trial] = moment.next_info
             trial[step], responses = moment.trial, actor.activity()
             for layer in layers:
                 if not step:
@@ -87,6 +99,11 @@ def play_steps(checkpoint: Checkpoint, layers: Sequence[str], steps: int, seed: 
                         np.full(steps, np.nan) if isinstance(value, float) else np.full(steps, value)
                     )
                 variables[name][step] = value
+        if isinstance(env, TowersEnv):
+            while "choice" not in endings[trial[-1]]:  # The last trial is played out, for its ending.
+                endings[trial[-1]] = next(moments).next_info
+            for name, key in {"choice": "choice", "outcome": "success"}.items():
+                variables[name] = np.array([int(ending[key]) for ending in endings.values()])[trial]
     return {layer: Recording(activity[layer], trial, variables) for layer in layers}
 
 
@@ -97,6 +114,8 @@ def _towers_variables(moment: Moment) -> dict[str, Any]:
         "position": info["position"],
         "luminance": moment.frame.mean(),
         "in_arms": info["in_arms"],
+        "heading": info["heading"],
+        "action": moment.action,
     }
 
 

@@ -1,11 +1,11 @@
 """What all analyses share, and those that need no recording."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from neuro_repro.spec.base import Count, Index, Name, Settings, Share
+from neuro_repro.spec.base import Count, Index, Mistake, Name, Settings
 from neuro_repro.spec.phase import History, Phase
 
 
@@ -31,7 +31,28 @@ class Analysis(Settings):
         return [phase for phase in history if self.phase in (None, phase.name)]
 
 
-class LearningCurve(Analysis):
+class CurveAnalysis(Analysis):
+    of: Literal["score", "reward", "length"] = "score"
+    """What is followed through training: the score, or the mean return or steps of the episodes behind it."""
+
+
+class CriterionAnalysis(CurveAnalysis):
+    criterion: float | None = None
+    """The smoothed value that counts as learned: at least this, or for `length` at most. For the score the
+    default is 0.9. For the others there is none, and so no time to criterion."""
+
+    @model_validator(mode="after")
+    def _is_a_score(self) -> Self:
+        if self.of == "score" and not 0 <= (self.criterion or 0) <= 1:
+            raise Mistake("a score lies from 0 to 1; choose a criterion there", "criterion")
+        return self
+
+    @property
+    def threshold(self) -> float | None:
+        return 0.9 if self.criterion is None and self.of == "score" else self.criterion
+
+
+class LearningCurve(CriterionAnalysis):
     """The score through training."""
 
     measures = ("area", "final", "time_to_criterion")
@@ -40,11 +61,11 @@ class LearningCurve(Analysis):
     """The kind of analysis."""
     window: Count | None = None
     """Scores in the centred moving average. The default is a 24th of the phase."""
-    criterion: Share = 0.9
-    """The smoothed score that counts as learned."""
+    each_seed: bool = False
+    """Whether to draw each seed's curve in place of the interval."""
 
 
-class FinalScore(Analysis):
+class FinalScore(CurveAnalysis):
     """The score at the end of a phase, against the swept setting if there is one."""
 
     measures = ("score",)
@@ -55,7 +76,7 @@ class FinalScore(Analysis):
     """How many of the last scores are averaged."""
 
 
-class Transfer(Analysis):
+class Transfer(CriterionAnalysis):
     """Jump-start, area under the curve and time to criterion, each condition against a baseline."""
 
     measures = ("jump_start", "area", "time_to_criterion")
@@ -66,8 +87,6 @@ class Transfer(Analysis):
     """The condition that the others are compared with. The default is the first."""
     window: Count = 5
     """Scores that are averaged: the first ones for the jump-start, and a moving window for the criterion."""
-    criterion: Share = 0.9
-    """The smoothed score that counts as learned."""
 
     def phases_of(self, history: History) -> list[Phase]:
         """By default every phase after the first."""

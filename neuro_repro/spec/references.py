@@ -118,6 +118,8 @@ def _check_test(test: Test, experiment: Experiment, path: Path) -> None:
     analyses, swept = {analysis.label: analysis for analysis in experiment.analyses}, experiment.spec.swept
     _require(test.analysis, analyses, "analysis", *path, "analysis")
     _require(test.measure, analyses[test.analysis].measures, "measure", *path, "measure")
+    if test.measure == "time_to_criterion" and getattr(analyses[test.analysis], "threshold", 0) is None:
+        raise Mistake(f"give the analysis `{test.analysis}` a `criterion`", *path, "measure")
     for name in test.of:
         _require(name, experiment.conditions, "condition", *path, "of")
     _require(test.minus, experiment.conditions, "condition", *path, "minus")

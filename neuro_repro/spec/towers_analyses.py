@@ -57,6 +57,8 @@ class ActivityAnalysis(TowersAnalysis):
     """The encoder's output, or the GRU's state."""
     steps: Annotated[Count, Field(ge=2000, le=500_000)] = 50_000
     """How many are recorded."""
+    stem_only: bool = False
+    """Whether to leave out those of them that lie in the arms."""
 
     def recording_of(self, layer: str, untrained: bool) -> str:
         return f"{layer}-steps{self.steps}" + untrained * "-untrained"
@@ -96,6 +98,8 @@ class Manifold(ActivityAnalysis):
     """The most states that MIND embeds."""
     tsne_points: Annotated[Count, Field(ge=100, le=20_000)] = 3000
     """The random steps that t-SNE is given."""
+    controls: bool = True
+    """`false` leaves out PCA, shuffled time and the twin, which are slow. No measure uses them."""
     show: Literal["embedding", "paths", "reconstruction", "decoding", "tsne"] = "embedding"
     """What to draw. Analyses that differ only in this are computed once."""
 
@@ -107,4 +111,4 @@ class Manifold(ActivityAnalysis):
 
     @property
     def recordings(self) -> list[str]:
-        return [self.recording_of(self.layer, self.untrained), self.recording_of(self.layer, True)]
+        return super().recordings + self.controls * [self.recording_of(self.layer, True)]

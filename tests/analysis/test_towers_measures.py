@@ -13,7 +13,9 @@ NAN = np.nan
 
 def test_choices_count_a_time_out_as_an_error():
     left, right = np.array([1, 9, 5, 2, 7]), np.array([8, 1, 6, 1, 10])
-    measures = choice_measures(left, right, choice=np.array([1, -1, -1, -1, 0]))
+    measures = choice_measures(
+        left, right, choice := np.array([1, -1, -1, -1, 0]), choice * (right - left) > 0
+    )
     found = [measures[key] for key in ("accuracy", "easy_accuracy", "errors", "errors_near_zero", "timeouts")]
     assert found == pytest.approx([0.6, 1, 2, 0.5, 0.2])
 

@@ -12,7 +12,7 @@ from neuro_repro.spec.layer_analyses import Lesion, OwnAnalysis
 from neuro_repro.spec.plugin import blamed
 from neuro_repro.stages.analyse.findings import Findings, averaged, run_labels, seeds_note, summarised
 from neuro_repro.stages.analyse.recorded import recordings
-from neuro_repro.stages.analyse.scores import SCORE
+from neuro_repro.stages.analyse.scores import LOOKS
 
 
 def lesion(analysis: Lesion, experiment: Experiment, out: Path) -> Findings:
@@ -43,7 +43,7 @@ def lesion(analysis: Lesion, experiment: Experiment, out: Path) -> Findings:
         note=f"{seeds_note(experiment)} {analysis.episodes} episodes after each lesion; "
         f"{analysis.controls} random lesions of each size.",
         columns=3,
-        **SCORE,
+        **LOOKS["score"],
     )
     return Findings(
         chart, table.assign(panel=run_labels(experiment, table, "checkpoint")), pd.DataFrame(samples)

@@ -1,12 +1,13 @@
 """What an analysis gives, and the usual way from values for each seed to a figure's table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from neuro_repro.analysis.statistics import mean_interval
-from neuro_repro.figures.chart import Chart
+from neuro_repro.figures.chart import SEED_COLUMN, Chart
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
 
@@ -19,12 +20,18 @@ class Findings:
     comparisons: pd.DataFrame | None = None  # between conditions
 
 
+# What several analyses of one experiment share. The stage empties it, since a notebook's workers live on.
+COMPUTED: dict[Any, Any] = {}
+
+
 def identity(variant: Variant, phase: Phase) -> dict[str, str]:
     return {"condition": variant.condition, **variant.point, "phase": phase.name}
 
 
-def seeds_note(experiment: Experiment) -> str:
+def seeds_note(experiment: Experiment, each_seed: bool = False) -> str:
     seeds = experiment.spec.seeds
+    if each_seed and seeds > 1:
+        return f"Each of {seeds} seeds, and their mean."
     return f"Mean and 95% interval over {seeds} seeds." if seeds > 1 else "One seed, so no interval."
 
 
@@ -63,11 +70,22 @@ def arranged(table: pd.DataFrame, swept: list[str], *within_phase: str) -> tuple
     return table.assign(panel=panel, series=series), phases if 1 < phases <= 4 else 3
 
 
-def averaged(experiment: Experiment, values: pd.DataFrame, measure: str, *keys: str) -> pd.DataFrame:
+def seed_columns(seeds: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:
+    """A figure whose table has these shows each seed in place of the interval."""
+    return {f"{SEED_COLUMN}{seed}": value for seed, value in zip(seeds, values, strict=True)}
+
+
+def averaged(
+    experiment: Experiment, values: pd.DataFrame, measure: str, *keys: str, each_seed: bool = False
+) -> pd.DataFrame:
     """The mean and interval over seeds, for each condition, sweep point, phase and value of `keys`."""
     by = ["condition", *experiment.spec.swept, "phase", *keys]
-    groups = values.groupby(by, sort=False)[measure]
-    return pd.DataFrame([dict(zip(by, key, strict=True)) | mean_interval(group) for key, group in groups])
+    return pd.DataFrame(
+        dict(zip(by, key, strict=True))
+        | mean_interval(group[measure])
+        | (seed_columns(group["seed"], group[measure]) if each_seed else {})
+        for key, group in values.groupby(by, sort=False)
+    )
 
 
 def run_labels(experiment: Experiment, table: pd.DataFrame, *keys: str) -> Any:
@@ -82,13 +100,15 @@ def panel_names(labels: Any, last: Any, joint: str = ", ") -> Any:
 
 
 def profile(
-    experiment: Experiment, values: pd.DataFrame, x: str, measure: str, **looks: Any
+    experiment: Experiment, values: pd.DataFrame, x: str, measure: str, each_seed: bool = False, **looks: Any
 ) -> tuple[Chart, pd.DataFrame]:
     """Plots a measure along `x`, with a line for each condition."""
     table, columns = arranged(
-        averaged(experiment, values, measure, "checkpoint", x), experiment.spec.swept, "checkpoint"
+        averaged(experiment, values, measure, "checkpoint", x, each_seed=each_seed),
+        experiment.spec.swept,
+        "checkpoint",
     )
-    note = f"{seeds_note(experiment)} {looks.pop('note', '')}".strip()
+    note = f"{seeds_note(experiment, each_seed)} {looks.pop('note', '')}".strip()
     return Chart(kind="lines", x=x, note=note, columns=columns, **looks), table
 
 

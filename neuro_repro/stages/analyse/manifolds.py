@@ -10,9 +10,17 @@ from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.towers import Towers
 from neuro_repro.spec.towers_analyses import Manifold
-from neuro_repro.stages.analyse.findings import Findings, averaged, panel_names, run_labels, seeds_note
+from neuro_repro.stages.analyse.findings import (
+    COMPUTED,
+    Findings,
+    averaged,
+    panel_names,
+    run_labels,
+    seeds_note,
+)
 from neuro_repro.stages.analyse.recorded import recording_paths
-from neuro_repro.stages.analyse.towers_manifold import VARIABLES, RunManifold, run_manifold
+from neuro_repro.stages.analyse.towers import steps_note
+from neuro_repro.stages.analyse.towers_manifold import PATHS_DRAWN, VARIABLES, RunManifold, run_manifold
 from neuro_repro.stages.manifold.charts import DECODER_NAMES, METHOD_NAMES
 from neuro_repro.workers import workers
 
@@ -29,22 +37,19 @@ COLOURS = {
 }
 Runs = list[tuple[dict[str, Any], RunManifold]]
 
-# Several figures show one computation. A worker serves a single command, so this cannot go stale.
-_computed: dict[tuple[Any, ...], RunManifold] = {}
-
 
 def manifold(analysis: Manifold, experiment: Experiment, out: Path) -> Findings:
     settings = analysis.model_copy(update={"name": None, "title": None, "shown": (), "show": "embedding"})
     jobs = [
-        (run, (*paths, settings, run["seed"], phase.env_as(Towers).length))
+        (run, (tuple(paths), settings, run["seed"], phase.env_as(Towers).length))
         for run, phase, paths in recording_paths(analysis, experiment, out)
     ]
-    if missing := [job for _, job in jobs if job not in _computed]:
+    if missing := [job for _, job in jobs if job not in COMPUTED]:
         with workers() as pool:
-            _computed.update(
+            COMPUTED.update(
                 zip(missing, pool.map(f"{run_manifold.__module__}:run_manifold", missing), strict=True)
             )
-    runs = [(run, _computed[job]) for run, job in jobs]
+    runs = [(run, COMPUTED[job]) for run, job in jobs]
     draw = {"reconstruction": _reconstruction, "decoding": _decoding}.get(analysis.show, _points)
     return Findings(
         *draw(analysis, experiment, runs), pd.DataFrame(run | found.measures for run, found in runs)
@@ -61,9 +66,9 @@ def _points(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[Cha
     if analysis.show == "paths":
         table = steps.assign(
             panel=run_labels(experiment, steps, "checkpoint", "seed"),
-            series=steps["side"].map({-1: "left", 1: "right"}) + " trial",
+            series=steps["choice"].map({-1: "left", 1: "right"}) + " choice",
         )
-        note += " Each agent's first trial with more towers on either side, from S to E."
+        note += f" Each agent's first {PATHS_DRAWN} trials with either choice, from S to E."
     else:
         table = steps.melt([key for key in steps if key not in VARIABLES], VARIABLES).sort_values(
             "seed", kind="stable"
@@ -71,16 +76,15 @@ def _points(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[Cha
         table["panel"] = _panels(experiment, table, table["variable"].map(COLOURS), "seed")
         if analysis.show == "tsne":
             method, note = "t-SNE", f"Fitted to {analysis.tsne_points:,} random steps."
-        note += f" {len(steps) // len(runs):,} of {analysis.steps:,} steps are drawn."
+        note += f" {len(steps) // len(runs):,} are drawn of {steps_note(analysis)}."
     kind: Any = "paths" if analysis.show == "paths" else "clouds"
     chart = Chart(kind=kind, title=f"{method} of the {analysis.layer}", x_label=method, note=note, columns=3)
-    return chart, table[
-        [key for key in ("condition", "panel", "series", "x", "y", "z", "value") if key in table]
-    ].round(4)
+    drawn = ["series", "trial"] if analysis.show == "paths" else ["value"]
+    return chart, table[["condition", "panel", "x", "y", "z", *drawn]].round(4)
 
 
 def _by_dimensions(experiment: Experiment, scores: pd.DataFrame, **looks: Any) -> tuple[Chart, pd.DataFrame]:
-    table = averaged(experiment, scores, "value", "checkpoint", "measure", "method", "dims")
+    table = averaged(experiment, scores, "value", "checkpoint", "measure", "method", "dims", each_seed=True)
     table = table.assign(
         series=table["method"].map(SERIES), panel=_panels(experiment, table, table["measure"])
     )
@@ -97,7 +101,7 @@ def _reconstruction(analysis: Manifold, experiment: Experiment, runs: Runs) -> t
         scores,
         title=f"Reconstructing the {analysis.layer}",
         y_label="In held-out trials",
-        note=seeds_note(experiment),
+        note=seeds_note(experiment, each_seed=True),
     )
 
 
@@ -112,7 +116,8 @@ def _decoding(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[C
     scores = pd.concat(
         [scores[~full], *(scores[full].assign(dims=dims) for dims in sorted(set(analysis.dims)))]
     )
-    note = f"{seeds_note(experiment)} The Gaussian process is fitted to {GP_POINTS:,} random training steps."
+    note = seeds_note(experiment, each_seed=True)
+    note += f" The Gaussian process is fitted to {GP_POINTS:,} random training steps."
     return _by_dimensions(
         experiment,
         scores,

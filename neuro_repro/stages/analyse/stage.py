@@ -13,7 +13,7 @@ from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.references import TASK_FIGURE
 from neuro_repro.stages.analyse.claims import decide_claims
-from neuro_repro.stages.analyse.findings import Findings
+from neuro_repro.stages.analyse.findings import COMPUTED, Findings
 from neuro_repro.stages.analyse.task import task_picture
 from neuro_repro.stages.outputs import read_rows, write_files
 from neuro_repro.stages.tables import chart_files, csv_text, short, shown
@@ -37,7 +37,10 @@ SMOKE_WARNING = "Smoke scale: this tests the pipeline and says nothing about the
 
 def analyse_stage(experiment: Experiment, out: Path) -> None:
     findings = {TASK_FIGURE: task_picture(experiment)}
-    findings |= {analysis.label: _analysed(analysis, experiment, out) for analysis in experiment.analyses}
+    try:
+        findings |= {analysis.label: _analysed(analysis, experiment, out) for analysis in experiment.analyses}
+    finally:
+        COMPUTED.clear()
     warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
     claims, tests = decide_claims(experiment, {name: found.samples for name, found in findings.items()})
 

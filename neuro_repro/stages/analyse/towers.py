@@ -9,8 +9,9 @@ from neuro_repro.analysis.choices import choice_measures
 from neuro_repro.analysis.statistics import Floats
 from neuro_repro.analysis.tuning import monotonicity, tuning_curves
 from neuro_repro.figures.chart import Chart
+from neuro_repro.recording.format import Recording
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.spec.towers_analyses import Behaviour, Tuning
+from neuro_repro.spec.towers_analyses import ActivityAnalysis, Behaviour, Tuning
 from neuro_repro.stages.analyse.findings import Findings, panel_names, profile, run_labels
 from neuro_repro.stages.analyse.recorded import recordings
 
@@ -22,7 +23,9 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
     for run, recording in recordings(analysis, experiment, out):
         left, right, choice = (recording.variables[key] for key in ("left_towers", "right_towers", "choice"))
         samples.append(
-            run | choice_measures(left, right, choice) | {"reward": recording.variables["reward"].mean()}
+            run
+            | choice_measures(left, right, choice, recording.variables["success"])
+            | {"reward": recording.variables["reward"].mean()}
         )
         frames.append(
             pd.DataFrame(run | {"x": right, "y": left, "evidence": right - left, "value": choice > 0})[
@@ -53,6 +56,7 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
             trials.groupby([*runs, "evidence"])["value"].mean().reset_index(),
             "evidence",
             "value",
+            each_seed=True,
             title="Psychometric curve",
             x_label="Right minus left towers",
             y_label="Share of right turns",
@@ -63,6 +67,14 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
         )
         table = table.sort_values("evidence", kind="stable")
     return Findings(chart, table, pd.DataFrame(samples))
+
+
+def analysed_steps(recording: Recording, analysis: ActivityAnalysis) -> Recording:
+    return recording.where(~recording.variables["in_arms"]) if analysis.stem_only else recording
+
+
+def steps_note(analysis: ActivityAnalysis) -> str:
+    return f"{analysis.steps:,} steps" + analysis.stem_only * ", less those in the arms"
 
 
 def _edges(values: Floats) -> Floats:
@@ -78,6 +90,7 @@ def _edges(values: Floats) -> Floats:
 def tuning(analysis: Tuning, experiment: Experiment, out: Path) -> Findings:
     samples, maps, constant = [], [], []
     for run, recording in recordings(analysis, experiment, out):
+        recording = analysed_steps(recording, analysis)
         varies = np.ptp(recording.activity, axis=0) > 0
         constant.append((~varies).sum())
         trends = {}
@@ -109,7 +122,7 @@ def tuning(analysis: Tuning, experiment: Experiment, out: Path) -> Findings:
     table = pd.concat(maps, ignore_index=True)
     table["panel"] = panel_names(run_labels(experiment, table, "checkpoint", "seed"), table["variable"])
     note = (
-        f"Mean activity in {analysis.steps:,} steps, scaled from 0 to 1 for each unit. Position is in cm and "
+        f"Mean activity in {steps_note(analysis)}, scaled from 0 to 1 for each unit. Position is in cm and "
         f"luminance in grey levels. Grey bins have under {LEAST_SAMPLES} samples. "
         f"{sum(constant)} constant units are left out in all."
     )

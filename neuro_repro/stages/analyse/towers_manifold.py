@@ -1,5 +1,6 @@
 """The manifold of one recording of a towers agent: its scores, its measures, and points to draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,15 @@ from sklearn.manifold import TSNE
 
 from neuro_repro.analysis.decoding import correlation, linear
 from neuro_repro.analysis.geometry import gradients, path_split
-from neuro_repro.analysis.manifold import Comparison, compare_manifolds
+from neuro_repro.analysis.manifold import METHODS, Comparison, compare_manifolds
 from neuro_repro.analysis.statistics import Floats
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.towers_analyses import Manifold
+from neuro_repro.stages.analyse.towers import analysed_steps
 from neuro_repro.streams import stream
 
 VARIABLES = ("evidence", "position", "luminance")
-POINTS_DRAWN = 1200
+POINTS_DRAWN, PATHS_DRAWN = 2000, 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class RunManifold:
     points: dict[str, pd.DataFrame]  # for each picture: x, y, z and the variables
 
 
-def _compared(recording: Recording, analysis: Manifold, seed: int, **options: Any) -> Comparison:
+def _compared(recording: Recording, analysis: Manifold, seed: int, methods: Sequence[str]) -> Comparison:
     variables = {name: recording.variables[name] for name in VARIABLES}
     settings: dict[str, Any] = {"seed": seed, "n_trees": analysis.trees, "n_landmarks": analysis.landmarks}
     return compare_manifolds(
@@ -36,15 +38,18 @@ def _compared(recording: Recording, analysis: Manifold, seed: int, **options: An
         recording.trial,
         variables,
         sorted(set(analysis.dims)),
+        methods=methods,
         **settings,
-        **options,
     )
 
 
-def run_manifold(path: Path, twin: Path, analysis: Manifold, seed: int, length: int) -> RunManifold:
-    found = _compared(Recording.load(path), analysis, seed)
-    control = _compared(Recording.load(twin), analysis, seed, methods=["mind"])
+def run_manifold(paths: Sequence[Path], analysis: Manifold, seed: int, length: int) -> RunManifold:
+    """`paths` are of the agent's recording and, with controls, its twin's."""
+    recording, *twins = (analysed_steps(Recording.load(path), analysis) for path in paths)
+    found = _compared(recording, analysis, seed, METHODS if analysis.controls else ("mind", "full"))
+    controls = [_compared(twin, analysis, seed, ["mind"]) for twin in twins]
     steps = pd.DataFrame(found.samples.variables | {"trial": found.samples.trial})
+    steps["choice"] = recording.variables["choice"][found.samples.rows]
     steps[["x", "y", "z"]] = found.embeddings["mind", max(analysis.dims)][:, :3]
     # The last trial may be cut short, and then has no side yet.
     steps["side"] = np.sign(steps.groupby("trial")["evidence"].transform("last")) * (
@@ -73,14 +78,18 @@ def run_manifold(path: Path, twin: Path, analysis: Manifold, seed: int, length: 
         "tsne_gap": by_mind - by_tsne,
         "intrinsic_dimension": found.models["mind", 3].intrinsic_dimension_,
     }
+    whole = steps[(steps["choice"] != 0) & (steps["trial"] < steps["trial"].max())]
+    first_trials = whole.drop_duplicates("trial").groupby("choice")["trial"].head(PATHS_DRAWN)
     points = {
         "embedding": steps.iloc[rows[:POINTS_DRAWN]],
         "tsne": steps.iloc[rows].assign(x=tsne[:, 0], y=tsne[:, 1], z=tsne[:, 2])[:POINTS_DRAWN],
-        "paths": steps[steps["trial"].isin(steps[steps["side"] != 0].groupby("side")["trial"].first())],
+        "paths": steps[steps["trial"].isin(first_trials)],
     }
     return RunManifold(
-        pd.concat([found.reconstruction, control.reconstruction.assign(method="untrained")]),
-        pd.concat([found.decoding, control.decoding.assign(method="untrained")]),
+        pd.concat(
+            [found.reconstruction, *(twin.reconstruction.assign(method="untrained") for twin in controls)]
+        ),
+        pd.concat([found.decoding, *(twin.decoding.assign(method="untrained") for twin in controls)]),
         measures,
         points,
     )

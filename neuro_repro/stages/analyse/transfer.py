@@ -24,14 +24,17 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
     ):
         shared = max(1, (all_times <= end).sum())
         times, scores = all_times[:shared], all_scores[:, :shared]
-        measures = curve_measures(scores, times, analysis.window, analysis.criterion)
+        measures = curve_measures(scores, times, analysis.window, analysis.threshold, analysis.of == "length")
         frames.append(seeds.assign(jump_start=mean_score(scores[:, : analysis.window]), **measures))
     samples = pd.concat(frames, ignore_index=True)
     names = {
-        "jump_start": f"Jump-start (first {analysis.window} scores)",
-        "area": "Area (mean score)",
-        "time_to_criterion": f"{experiment.unit.capitalize()} to a score of {analysis.criterion:g}",
+        "jump_start": f"Jump-start (first {analysis.window} {analysis.of}s)",
+        "area": f"Area (mean {analysis.of})",
     }
+    if analysis.threshold is not None:
+        names["time_to_criterion"] = (
+            f"{experiment.unit.capitalize()} to a {analysis.of} of {analysis.threshold:g}"
+        )
     baseline = analysis.baseline or experiment.conditions[0]
     means, differences = [], []
     for key, group in samples.groupby(keys, sort=False):
@@ -59,6 +62,6 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
         comparisons = pd.DataFrame(differences).rename(columns={"mean": "difference"})
         comparisons["p_holm"] = comparisons.groupby("measure")["p"].transform(holm)
     note = f"Mean and 95% bootstrap interval over {experiment.spec.seeds} seeds."
-    if never := int((samples["reached_criterion"] == 0).sum()):
+    if analysis.threshold is not None and (never := int((samples["reached_criterion"] == 0).sum())):
         note += f" {never} of {len(samples)} never reached the criterion, and count with the phase's length."
     return Findings(Chart(kind="dots", title="Transfer", note=note, columns=3), table, samples, comparisons)
