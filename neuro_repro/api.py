@@ -96,12 +96,12 @@ class Results:
     def checkpoint(
         self,
         condition: str | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         phase: str | None = None,
         at: int | None = None,
         where: Mapping[str, Any] | None = None,
     ) -> Path:
-        """By default the last of the last phase. `where` gives a value for each swept key."""
+        """By default the first seed's last. `where` gives a value for each swept key."""
         check_trained(self.spec, self.folder)
         condition = _choose("condition", condition, self.spec.conditions)
         variants = [variant for variant in self.spec.variants if variant.condition == condition]
@@ -114,9 +114,8 @@ class Results:
         phases = {own.name: own for own in variants[0].phases}
         chosen = phases[_choose("phase", phase or list(phases)[-1], list(phases))]
         number = _choose("checkpoint", chosen.checkpoints[-1] if at is None else at, chosen.checkpoints)
-        return self.folder / checkpoint_name(
-            variants[0], _choose("seed", seed, self.spec.seeds), chosen, number
-        )
+        seed = _choose("seed", self.spec.seeds[0] if seed is None else seed, self.spec.seeds)
+        return self.folder / checkpoint_name(variants[0], seed, chosen, number)
 
 
 def _choose(what: str, value: Any, choices: Sequence[Any]) -> Any:
@@ -142,6 +141,7 @@ def run(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    style: File | None = None,
 ) -> Results:
     """As `neuro-repro run`."""
     experiment = spec if isinstance(spec, Experiment) else load_spec(spec)
@@ -150,7 +150,7 @@ def run(
         Device(_choose("device", device, list(Device))),
     )
     with warm_workers(jobs) as pool:
-        run_stages(experiment, folder, pool, device=chosen, scheduler=scheduler)
+        run_stages(experiment, folder, pool, device=chosen, scheduler=scheduler, style=_absolute(style))
     return Results(experiment, folder)
 
 
@@ -208,6 +208,7 @@ def compare(
     bins: int = 10,
     seed: int = 0,
     plugin: File | None = None,
+    style: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
     names = tuple(variables.split(",") if isinstance(variables, str) else variables)
@@ -217,7 +218,7 @@ def compare(
     )
     chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
-        sides.compare(chosen, bins, seed, _absolute(out), pool)
+        sides.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))
     return pd.read_csv(Path(out, "similarity.csv"))
 
 

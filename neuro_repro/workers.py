@@ -57,7 +57,10 @@ def _loaded(target: str) -> Any:
 
 
 def _call(target: str, *args: Any) -> Any:
-    return _loaded(target)(*args)
+    try:
+        return _loaded(target)(*args)
+    except SystemExit:  # Lightning answers SIGTERM so. Passed on, it would end the command as a success.
+        raise InterruptedError("a worker was told to stop, by a signal or by sys.exit.") from None
 
 
 class Pool(Protocol):

@@ -38,7 +38,7 @@ conditions:
         negative: {weight: 1}
 
 sweep:
-  agent.epsilon, phases.0.episodes: [[0.4, 1201], [0.6, 901], [1, 601]]
+  phases.0.agent.epsilon, phases.0.episodes: [[0.4, 1201], [0.6, 901], [1, 601]]
 
 phases:
   - {name: task A, episodes: 601}
@@ -55,10 +55,10 @@ phases:
 
 scales:
   smoke:
-    sweep: {agent.epsilon: [0.4, 1]}
+    sweep: {phases.0.agent.epsilon: [0.4, 1]}
   paper:
     seeds: 45
-    sweep: {"agent.epsilon, phases.0.episodes": [[0.4, 1201], [0.6, 901], [0.8, 601], [1, 601]]}
+    sweep: {"phases.0.agent.epsilon, phases.0.episodes": [[0.4, 1201], [0.6, 901], [0.8, 601], [1, 601]]}
 
 analyses:
   - {kind: final_score, name: 3H, title: "3H  Score around episode 150 of task B", phase: task B, window: 30}
@@ -70,4 +70,4 @@ claims:
       The negative-only agent's lead grows as exploration falls. Value: slope of that lead on epsilon.
     paper_value: -0.27
     tests:
-      - {analysis: 3H, measure: score, of: negative only, minus: horizon 0.8, across: agent.epsilon, expect: below}
+      - {analysis: 3H, measure: score, of: negative only, minus: horizon 0.8, across: phases.0.agent.epsilon, expect: below}

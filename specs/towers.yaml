@@ -57,12 +57,12 @@ analyses:
      show: decoding}
   - {kind: tuning, name: stem-tuning, title: "The GRU's units, on the stem alone", stem_only: true}
 
-# Five seeds are too few for a rank test, so each threshold must hold in every agent.
+# Five agents are few, so each threshold must hold in every one. 6.63 and 2.58 are p = 0.05 over five agents.
 claims:
   - paper: towers
     panel: "2B"
     claim: >-
-      Agents become nearly perfect. Value: mean reward in 1,000 fresh trials.
+      Agents become nearly perfect.
     paper_value: 10
     tests:
       - {<<: &each {of: default, every_seed: true}, analysis: S1A, measure: reward, expect: above, bound: 9}
@@ -74,28 +74,26 @@ claims:
   - paper: towers
     panel: "S1"
     claim: >-
-      Errors lie near zero evidence. Value: the share of errors at a difference of 2 or less.
+      Errors lie near zero evidence.
     tests:
       - {<<: *each, analysis: S1A, measure: errors_near_zero, expect: above, bound: 0.8}
       - {<<: *each, analysis: S1A, measure: easy_accuracy, expect: above, bound: 0.98}
   - paper: towers
     panel: "S1"
     claim: >-
-      Errors are not tied to particular counts. Value: the chi-square of the total count, given the
-      difference; 6.63 is p = 0.05 over five agents.
+      Errors are not tied to particular counts.
     tests:
       - {<<: *each, analysis: S1A, measure: count_effect, expect: below, bound: 6.63}
   - paper: towers
     panel: "S2"
     claim: >-
-      Untrained agents ignore the evidence. Value: the size of t for the psychometric slope; 2.58 is p =
-      0.05 over five agents.
+      Untrained agents ignore the evidence.
     tests:
       - {<<: *each, analysis: S2A, measure: slope_t, expect: below, bound: 2.58}
   - paper: towers
     panel: "7"
     claim: >-
-      Two or three dimensions suffice. Value: the GRU's reconstruction index in 3 dimensions over that in 7.
+      Two or three dimensions suffice.
     tests:
       - {<<: *each, analysis: 7-core, measure: index_ratio, expect: above, bound: 0.9}
       - {<<: *each, analysis: 7-core, measure: error_drop, expect: above, bound: 0.75}
@@ -104,36 +102,33 @@ claims:
   - paper: towers
     panel: "8"
     claim: >-
-      The GRU's manifold holds evidence and position. Value: r for evidence in 3 dimensions.
+      The GRU's manifold holds evidence and position.
     tests:
       - {<<: *each, analysis: 8-core, measure: evidence_r, expect: above, bound: 0.8}
       - {<<: *each, analysis: 8-core, measure: position_r, expect: above, bound: 0.8}
   - paper: towers
     panel: "8"
     claim: >-
-      The GRU's manifold holds little luminance. Value: how far its r lies below both others.
+      The GRU's manifold holds little luminance.
     tests:
       - {<<: *each, analysis: 8-core, measure: luminance_gap, expect: above, bound: 0.3}
   - paper: towers
     panel: "6"
     claim: >-
-      Position and evidence grow in nearly perpendicular directions of the first two dimensions. Value:
-      degrees from 90.
+      Position and evidence grow in nearly perpendicular directions of the first two dimensions.
     tests:
       - {<<: *each, analysis: "6", measure: off_perpendicular, expect: below, bound: 30}
       - {<<: *each, analysis: "6", measure: gradient_rank, expect: above, bound: 0.7}
   - paper: towers
     panel: "4"
     claim: >-
-      Paths advance together, then split by evidence. Value: the distance between left and right trials in
-      the last quarter over that in the first.
+      Paths advance together, then split by evidence.
     tests:
       - {<<: *each, analysis: "4", measure: path_split, expect: above, bound: 3}
   - paper: towers
     panel: "5"
     claim: >-
-      The encoder's manifold holds luminance and position, and little evidence. Value: r for luminance in 3
-      dimensions.
+      The encoder's manifold holds luminance and position, and little evidence.
     tests:
       - {<<: *each, analysis: "5", measure: luminance_r, expect: above, bound: 0.7}
       - {<<: *each, analysis: "5", measure: position_r, expect: above, bound: 0.5}
@@ -141,7 +136,7 @@ claims:
   - paper: towers
     panel: "8"
     claim: >-
-      All 180 GRU units still carry luminance, which 3 dimensions lose. Value: its r from all units.
+      All 180 GRU units still carry luminance, which 3 dimensions lose.
     tests:
       - {<<: *each, analysis: 8-core, measure: full_luminance_r, expect: above, bound: 0.7}
       - {<<: *each, analysis: 8-core, measure: full_luminance_gain, expect: above, bound: 0.3}
@@ -150,34 +145,31 @@ claims:
   - paper: towers
     panel: "8"
     claim: >-
-      The whole encoder resembles its manifold, with evidence last in both. Value: the smallest margin in r.
+      The whole encoder resembles its manifold, with evidence last in both.
     tests:
       - {<<: *each, analysis: 8-encoder, measure: evidence_last, expect: above, bound: 0}
   - paper: towers
     panel: "S3"
     claim: >-
-      t-SNE of the encoder is less orderly than MIND. Value: MIND's linear r minus t-SNE's, averaged over
-      the variables.
+      t-SNE of the encoder is less orderly than MIND.
     tests:
       - {<<: *each, analysis: S3, measure: tsne_gap, expect: above, bound: 0}
   - paper: towers
     panel: "S4"
     claim: >-
-      t-SNE of the GRU is less orderly than MIND. Value: MIND's linear r minus t-SNE's, averaged over the
-      variables.
+      t-SNE of the GRU is less orderly than MIND.
     tests:
       - {<<: *each, analysis: S4, measure: tsne_gap, expect: above, bound: 0}
   - paper: towers
     panel: "S8"
     claim: >-
-      Most GRU units are monotonic in evidence and position. Value: the share for evidence.
+      Most GRU units are monotonic in evidence and position.
     tests:
       - {<<: *each, analysis: S8, measure: monotonic_in_evidence, expect: above, bound: 0.5}
       - {<<: *each, analysis: S8, measure: monotonic_in_position, expect: above, bound: 0.5}
   - paper: towers
     panel: "S8"
     claim: >-
-      Separate populations grow with left and with right evidence. Value: the smaller one's share of the
-      monotonic units.
+      Separate populations grow with left and with right evidence.
     tests:
       - {<<: *each, analysis: S8, measure: rarer_sign, expect: above, bound: 0.2}

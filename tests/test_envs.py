@@ -64,13 +64,13 @@ def test_a_moved_goal_is_far_and_shuffling_only_swaps_images(seed):
     np.testing.assert_array_equal(first.rewards, shuffled.rewards)
 
 
-def test_each_goal_has_its_reward_and_only_a_rewarded_one_scores():
+def test_each_goal_has_its_reward_and_scores_its_share_of_the_best():
     task = grid_task(Grid(map="#A#\nBSG", other_goals={"A": 0.5, "B": -1}), 0)
     (start,) = task.starts
     assert task.rewards[start].tolist() == [0.5, 1, 0, -1]
     assert (task.ends[start].tolist(), task.points[start].tolist()) == (
         [True, True, False, True],
-        [1, 1, 0, 0],
+        [0.5, 1, 0, 0],
     )
 
 

@@ -29,14 +29,29 @@ class Linear(nn.Linear):
 class Conv(nn.Conv2d):
     def __init__(self, layer: Layer) -> None:
         super().__init__(layer.inputs, layer.outputs, layer.window, layer.stride, device="meta")
+        self._layer = layer
 
     def forward(self, x: Any) -> Any:
-        return super().forward(x).relu()
+        return super().forward(_padded(x, self._layer)).relu()
+
+
+class Pool(nn.MaxPool2d):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer.window)
+        self._layer = layer
+
+    def forward(self, x: Any) -> Any:
+        return super().forward(_padded(x, self._layer))
+
+
+def _padded(x: Any, layer: Layer) -> Any:
+    rows, columns = layer.padding(*x.shape[-2:])
+    return nn.functional.pad(x, (0, columns, 0, rows), "replicate") if rows or columns else x
 
 
 def sequential(layers: Sequence[Layer]) -> nn.Sequential:
     """Without values yet, so no global generator is drawn from: see `load_weights`."""
-    kinds = {"linear": Linear, "conv": Conv, "pool": lambda layer: nn.MaxPool2d(layer.window)}
+    kinds = {"linear": Linear, "conv": Conv, "pool": Pool}
     return nn.Sequential(OrderedDict((layer.name, kinds[layer.kind](layer)) for layer in layers))
 
 

@@ -1,75 +1,51 @@
 """Decides a claim from its tests."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.stats import mannwhitneyu, rankdata, ttest_ind, wilcoxon
 
-from neuro_repro.analysis.statistics import LEVEL, Floats, holm, mean_interval
+from neuro_repro.analysis.statistics import Sample, estimate, seeds_to_decide
 
-
-class Sample(NamedTuple):
-    values: Floats  # one for each seed
-    expect_above: bool
-    bound: float
-    unpaired_control: Floats | None = None
-    every_seed: bool = False
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+# Five seeds all fall on the claimed side by chance once in 32 times; four, once in 16.
+LEAST_UNANIMOUS = 5
 
 
-def signed_rank(differences: Floats) -> tuple[float, bool]:
-    """The two-sided Wilcoxon p against 0, and whether the ranks lean above it."""
-    # Rounded, so that scores which are equal on paper tie.
-    differences = np.round(differences[np.isfinite(differences)], 9)
-    differences = differences[differences != 0]
-    lean = np.sign(differences) @ rankdata(abs(differences))
-    return (wilcoxon(differences).pvalue if len(differences) else 1.0), bool(lean > 0)
+def decide(
+    sample: Sample, minus: Sample | None, expect_above: bool, bound: float, smallest_effect: float
+) -> dict[str, Any]:
+    """Reproduced if the interval lies beyond `bound`; not if it falls short of `bound` plus the effect."""
+    found, sign = estimate(sample, minus, bound), 1 if expect_above else -1
+    least, most = sorted(sign * (found[end] - bound) for end in ("low", "high"))
+    if most < smallest_effect:
+        return found | {"verdict": NOT_REPRODUCED}
+    if least > 0:
+        return found | {"verdict": REPRODUCED}
+    needed = seeds_to_decide(found, bound, bound + sign * smallest_effect)
+    return found | {"verdict": INCONCLUSIVE, "seeds_needed": needed}
 
 
-def _unpaired(values: Floats, control: Floats, bound: float) -> tuple[dict[str, Any], float, bool]:
-    """A Mann-Whitney test, and Welch's interval for the difference. `seeds` counts the smaller group."""
-    values, control = values[np.isfinite(values)], control[np.isfinite(control)]
-    seeds = min(len(values), len(control))
-    if seeds < 2:
-        return {"mean": np.nan, "low": np.nan, "high": np.nan, "seeds": seeds}, 1.0, False
-    low, high = ttest_ind(values, control, equal_var=False).confidence_interval(1 - LEVEL)
-    test = mannwhitneyu(values - bound, control)
-    interval = {"mean": values.mean() - control.mean(), "low": low, "high": high, "seeds": seeds}
-    return interval, test.pvalue, bool(test.statistic > len(values) * len(control) / 2)
+def decide_by_every_seed(sample: Sample, expect_above: bool, bound: float, ties_hold: bool) -> dict[str, Any]:
+    """A threshold is met by equalling it, but equal conditions do not differ: hence `ties_hold`."""
+    beyond = (1 if expect_above else -1) * (sample.values[np.isfinite(sample.values)] - bound)
+    holds = beyond >= 0 if ties_hold else beyond > 0
+    found = estimate(sample) | {"p": np.nan, "seeds_as_claimed": holds.sum()}
+    if holds.any() and not holds.all():
+        return found | {"verdict": INCONCLUSIVE}
+    if len(holds) < LEAST_UNANIMOUS:
+        return found | {"verdict": INCONCLUSIVE, "seeds_needed": LEAST_UNANIMOUS}
+    return found | {"verdict": REPRODUCED if holds.all() else NOT_REPRODUCED}
 
 
-def rank_tests(samples: Sequence[Sample]) -> pd.DataFrame:
-    """Two-sided tests against each bound, with Holm's correction over all of them."""
-    rows = []
-    for values, expect_above, bound, control, every_seed in samples:
-        if every_seed:
-            holds = (values >= bound if expect_above else values <= bound)[np.isfinite(values)]
-            agreed = len(holds) > 1 and (holds.all() or not holds.any())
-            rows.append(
-                {
-                    **mean_interval(values),
-                    "p": np.nan,
-                    "as_claimed": holds.all(),
-                    "decided": agreed,
-                    "seeds_as_claimed": holds.sum(),
-                }
-            )
-            continue
-        if control is None:
-            interval, (p, is_above) = mean_interval(values), signed_rank(values - bound)
-        else:
-            interval, p, is_above = _unpaired(values, control, bound)
-        rows.append({**interval, "p": p, "as_claimed": is_above == expect_above})
-    tests = pd.DataFrame(rows).assign(p_holm=np.nan)
-    tested = tests["p"].notna()
-    tests.loc[tested, "p_holm"] = holm(tests.loc[tested, "p"])
-    return tests.assign(
-        decided=np.where(tested, tests["p_holm"] < LEVEL, tests.get("decided", False)).astype(bool)
-    )
+def deciding_test(tests: Sequence[dict[str, Any]]) -> int:
+    """The one whose verdict is the claim's: a failure, else the furthest from being decided, else the first.
 
+    A claim needs all its tests, so together they err no more often than one, and need no correction.
+    """
 
-def verdict(tests: pd.DataFrame) -> str:
-    if (tests["decided"] & ~tests["as_claimed"]).any():
-        return "not reproduced"
-    return "reproduced" if tests["decided"].all() else "inconclusive"
+    def weight(index: int) -> tuple[int, float]:
+        verdict, needed = tests[index]["verdict"], tests[index].get("seeds_needed", np.nan)
+        return [REPRODUCED, INCONCLUSIVE, NOT_REPRODUCED].index(verdict), np.nan_to_num(needed, nan=np.inf)
+
+    return max(range(len(tests)), key=weight)

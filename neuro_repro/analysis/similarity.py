@@ -8,10 +8,11 @@ import pandas as pd
 from scipy.stats import norm, rankdata
 
 from neuro_repro.analysis.conditions import Responses
-from neuro_repro.analysis.statistics import LEVEL, Floats
+from neuro_repro.analysis.statistics import CORRELATION, LEVEL, SHARE, Floats
 from neuro_repro.streams import stream
 
 MEASURES = ["rsa", "cka"]
+RANGES = dict(zip(MEASURES, (CORRELATION, SHARE), strict=True))
 RESAMPLES, SHUFFLES = 200, 999
 
 
@@ -90,13 +91,14 @@ def compare_responses(
             norm.ppf(1 - LEVEL / 2)
             * pd.DataFrame([draw[name] for draw in draws], columns=MEASURES, dtype=float).std().to_numpy()
         )
+        is_difference = " minus " in name
         rows += [
             {
                 "comparison": name,
                 "measure": measure,
                 "value": value,
-                "low": value - half,
-                "high": value + half,
+                "low": np.maximum(value - half, RANGES[measure][0] - is_difference * RANGES[measure][1]),
+                "high": np.minimum(value + half, RANGES[measure][1] - is_difference * RANGES[measure][0]),
             }
             for measure, value, half in zip(MEASURES, values, halves, strict=True)
         ]

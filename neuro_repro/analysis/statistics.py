@@ -1,61 +1,132 @@
-"""Statistics over seeds. The seed is always the sample."""
+"""Statistics over seeds. The seed is always the sample, and one procedure gives every interval and every p.
 
+That procedure is Student's t, or Welch's for two groups, with one guard for measures that have a range.
+Seeds that pile up at its ends show too little spread: eight scores of 1 do not prove a mean of 1. So if half
+of the seeds lie at an end, the lower limit is taken as if one more seed had the lowest possible value, and
+the upper limit likewise. For scores of 0 and 1 this comes close to Clopper and Pearson's interval.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 from scipy import special
 
-from neuro_repro.streams import stream
-
 Floats = npt.NDArray[np.floating[Any]]
-LEVEL = 0.05
-RESAMPLES = 10_000
+Range = tuple[float, float]
+UNBOUNDED: Range = (-np.inf, np.inf)
+SHARE: Range = (0.0, 1.0)
+CORRELATION: Range = (-1.0, 1.0)
+LEVEL, POWER = 0.05, 0.8
+DIGITS = 9  # Values that agree this far are equal on paper.
 
 
-def mean_interval(values: npt.ArrayLike) -> dict[str, Any]:
-    """The mean over the first axis with its 95% Student-t interval.
+@dataclass(frozen=True)
+class Sample:
+    values: Floats  # [seeds, ...]; NaN for a seed that is left out
+    within: Range
+    at_an_end: Any  # flags, like `values`
+    scale: float  # of the numbers that the values were computed from
 
-    NaNs are left out, and `seeds` counts the rest. One seed has no interval.
+    @classmethod
+    def of(cls, values: npt.ArrayLike, within: Range = UNBOUNDED) -> "Sample":
+        return cls.contrast(np.asarray(values, float)[..., None], [1], within)
+
+    @classmethod
+    def contrast(cls, columns: Floats, weights: npt.ArrayLike, within: Range = UNBOUNDED) -> "Sample":
+        """Each seed's weighted sum of `columns` [seeds, ..., terms], such as a difference or a slope."""
+        weights, columns = np.asarray(weights, float), np.where(np.isfinite(columns), columns, np.nan)
+        # Single precision can put a reward of 0.1 just beside the end of its range.
+        at_an_end = np.isclose(columns[..., None], within, rtol=1e-6, atol=0).any(-1).all(-1)
+        extremes = np.sort(np.outer(weights[weights != 0], within)).sum(0)
+        scale = 10 ** np.ceil(np.log10(np.fmax.reduce(abs(columns), axis=None, initial=0) or 1))
+        values = _tidied((columns * weights).sum(-1), scale)
+        return cls(values, (extremes[0], extremes[1]), at_an_end, scale)
+
+    def __neg__(self) -> "Sample":
+        return Sample(-self.values, (-self.within[1], -self.within[0]), self.at_an_end, self.scale)
+
+    @property
+    def seeds(self) -> Any:
+        return np.isfinite(self.values).sum(0)
+
+    def guarded(self) -> Floats:
+        """The values behind the lower limit."""
+        piles_up = (2 * self.at_an_end.sum(0) >= self.seeds) & np.isfinite(self.within[0])
+        return np.concatenate([self.values, np.where(piles_up, self.within[0], np.nan)[None]])
+
+
+def _tidied(values: Any, scale: float) -> Any:
+    return np.round(values / scale, DIGITS) * scale + 0.0
+
+
+def _mean(values: Floats) -> Any:
+    return np.nansum(values, 0) / np.isfinite(values).sum(0)
+
+
+def _lower_side(groups: Sequence[Sample], bound: float) -> tuple[Any, Any]:
+    """The lower limit of the sum of the groups' means, and the one-sided p of its being at most `bound`."""
+    samples = [group.guarded() for group in groups]
+    sizes = np.array([np.isfinite(values).sum(0) for values in samples])
+    squares = np.array([np.nansum((values - _mean(values)) ** 2, 0) for values in samples])
+    variances, scale = squares / (sizes - 1) / sizes, max(group.scale for group in groups)
+    mean, error = sum(map(_mean, samples)), _tidied(np.sqrt(variances.sum(0)), scale)
+    # Welch and Satterthwaite's; for one group this is n - 1.
+    freedom = np.where(error > 0, variances.sum(0) ** 2 / (variances**2 / (sizes - 1)).sum(0), 1)
+    limit = np.maximum(
+        mean - special.stdtrit(freedom, 1 - LEVEL / 2) * error, sum(g.within[0] for g in groups)
+    )
+    t = np.nan_to_num(_tidied(mean - bound, scale) / error, posinf=np.inf, neginf=-np.inf)
+    return _tidied(limit, scale), special.stdtr(freedom, -t)
+
+
+def estimate(sample: Sample, minus: Sample | None = None, bound: float = 0) -> dict[str, Any]:
+    """The mean over the first axis, its 95% interval, and the two-sided p of its being `bound`.
+
+    `minus` is an independent group. `seeds` counts the smaller group, and one seed has no interval.
     """
-    samples = np.ma.masked_invalid(np.asarray(values, float))
-    seeds, mean = samples.count(0), np.ma.filled(samples.mean(0), np.nan)
+    groups = [sample] if minus is None else [sample, -minus]
+    seeds = np.min([group.seeds for group in groups], axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        variance = np.ma.filled(((samples - mean) ** 2).sum(0), np.nan) / (seeds - 1)
-        half = special.stdtrit(seeds - 1, 1 - LEVEL / 2) * np.sqrt(variance / seeds)
-    return {"mean": mean[()], "low": mean - half, "high": mean + half, "seeds": seeds}
+        mean = _tidied(sum(_mean(group.values) for group in groups), max(group.scale for group in groups))
+        (low, above), (high, below) = _lower_side(groups, bound), _lower_side([-g for g in groups], -bound)
+    spread = {"low": low, "high": 0 - high, "p": np.minimum(1, 2 * np.minimum(above, below))}
+    low, high, p = (np.where(seeds > 1, value, np.nan)[()] for value in spread.values())
+    return {"mean": mean, "low": low, "high": high, "seeds": seeds, "p": p}
 
 
-def bootstrap_interval(values: Floats) -> dict[str, Any]:
-    """Like `mean_interval`, from the percentiles of resampled means. Every call resamples alike."""
-    values = values[np.isfinite(values)]
-    if len(values) < 2:
-        return mean_interval(np.append(values, np.nan))
-    random = stream(0, "bootstrap")
-    means = [
-        values[random.integers(len(values), size=(100, len(values)))].mean(1) for _ in range(RESAMPLES // 100)
-    ]
-    low, high = np.quantile(means, [LEVEL / 2, 1 - LEVEL / 2])
-    return {"mean": values.mean(), "low": low, "high": high, "seeds": len(values)}
+def mean_interval(values: npt.ArrayLike, within: Range = UNBOUNDED) -> dict[str, Any]:
+    """`estimate` without a test."""
+    return {key: value for key, value in estimate(Sample.of(values, within)).items() if key != "p"}
 
 
-def slopes(values: Floats, x: npt.ArrayLike) -> Floats:
-    """The least-squares slope of each row of `values` against `x`."""
+def seeds_to_decide(found: dict[str, Any], *bounds: float) -> float:
+    """About how many seeds would, four times in five, part the interval from the farthest of `bounds`.
+
+    That takes the present mean and spread for the true ones. NaN if the mean lies on all bounds.
+    """
+    bound = max(bounds, key=lambda bound: abs(found["mean"] - bound))
+    distance, seeds = abs(found["mean"] - bound), found["seeds"]
+    if not distance > 0 or seeds < 2:
+        return np.nan
+    margin = abs(found["low" if found["mean"] > bound else "high"] - found["mean"])
+    error = margin / special.stdtrit(seeds - 1, 1 - LEVEL / 2)
+    # The last term is Guenther's (1981) correction from the normal distribution to Student's.
+    z = special.ndtri(1 - LEVEL / 2)
+    needed = seeds * ((z + special.ndtri(POWER)) * error / distance) ** 2 + z**2 / 2
+    return max(seeds + 1, float(f"{np.ceil(needed):.2g}"))
+
+
+def slope_weights(x: npt.ArrayLike) -> Floats:
+    """The contrast that gives the least-squares slope against `x`."""
     centred = np.asarray(x, float) - np.mean(np.asarray(x, float))
     with np.errstate(invalid="ignore"):
-        return values @ centred / (centred @ centred)
+        return centred / (centred @ centred)
 
 
 def shares(values: Floats, edges: Floats) -> Floats:
     """The share of the finite values in each bin; those beyond the edges count in the outer bins."""
     counts, _ = np.histogram(np.clip(values[np.isfinite(values)], edges[0], edges[-1]), edges)
     return counts / counts.sum() if counts.any() else np.full(len(counts), np.nan)
-
-
-def holm(p_values: npt.ArrayLike) -> Floats:
-    """Holm's (1979) correction for several tests."""
-    p = np.asarray(p_values, float)
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1)

@@ -34,6 +34,7 @@ for panel, commands in COMMANDS.items():
 for step in (
     pipeline.plan,
     pipeline.smoke,
+    pipeline.compare_recipes,
     publish.publish,
     publish.publish_agent,
     publish.gather_agents,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, listed
+from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, StyleFile, listed
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.request import Request
@@ -95,12 +95,13 @@ def compare(
     seed: Seed = 0,
     plugin: PluginFile = None,
     jobs: Jobs = None,
+    style: StyleFile = None,
 ) -> None:
     """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
     asked = Request(activity, trials, listed(variables), transpose, bin_seconds)
     chosen = sides.sides([first, second], untrained, asked, layer, steps, plugin)
     with workers(jobs) as pool:
-        sides.compare(chosen, bins, seed, out, pool)
+        sides.compare(chosen, bins, seed, out, pool, style)
     typer.echo(f"Report: {out / 'report.html'}")
 
 

@@ -8,7 +8,7 @@ import loky
 import typer
 
 from neuro_repro.bits import PACKAGE
-from neuro_repro.cli.options import Jobs
+from neuro_repro.cli.options import Jobs, StyleFile
 from neuro_repro.errors import InputError
 from neuro_repro.files import write_text
 from neuro_repro.spec.load import load_experiment
@@ -44,12 +44,13 @@ def run(
     store: Annotated[
         Path | None, typer.Option(help="Where finished work is kept.", show_default="OUT/.store")
     ] = None,
+    style: StyleFile = None,
 ) -> None:
     """Train, record, analyse and plot. Finished work is skipped, and stopped work resumes."""
     experiment = load_experiment(spec, scale, assignments or ())
     out = out or default_folder(experiment)
     with workers(jobs) as pool:
-        run_stages(experiment, out, pool, stage, store, device, scheduler)
+        run_stages(experiment, out, pool, stage, store, device, scheduler, style)
     if stage in (None, Stage.train) and (diverged := read_rows(out / "diverged.csv")):
         typer.echo(
             f"Warning: {len(diverged)} runs diverged, and are listed in {out / 'diverged.csv'}:", err=True

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, listed
+from neuro_repro.cli.options import BinSeconds, StyleFile, listed
 from neuro_repro.errors import InputError
 from neuro_repro.recording.readers.request import Request
 from neuro_repro.stages.outputs import locked
-from neuro_repro.stages.plot import plot_stage
+from neuro_repro.stages.plot import load_style, plot_stage
 from neuro_repro.workers import workers
 
 MOST_DIMENSIONS, MOST_VARIABLES, MOST_LANDMARKS = 20, 24, 5000
@@ -36,6 +36,7 @@ def manifold(
     leaf_size: Annotated[
         int | None, typer.Option(min=2, help="The fewest steps in a leaf.", show_default="to suit the data")
     ] = None,
+    style: StyleFile = None,
 ) -> None:
     """Find the manifold of your own recording with MIND, and test it against PCA in held-out trials."""
     names, counts = listed(variables), listed(dims)
@@ -48,7 +49,8 @@ def manifold(
     request = Request(activity, trials, names, transpose, bin_seconds)
     settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
     with locked(out), workers(1) as pool:
+        look = load_style(style, pool)
         target = "neuro_repro.stages.manifold.stage:manifold_stage"
         pool.call(target, file, request, sorted(map(int, counts)), settings, out)
-        plot_stage(out, pool)
+        plot_stage(out, pool, look)
     typer.echo(f"Report: {out / 'report.html'}")

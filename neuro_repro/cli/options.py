@@ -12,6 +12,10 @@ PluginFile = Annotated[
     Path | None, typer.Option("--plugin", help="The plug-in that made the agent's task. This runs it.")
 ]
 BinSeconds = Annotated[float, typer.Option(help="The bins for an NWB file's spike times.")]
+StyleFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A matplotlib style file for all figures: size, font, SVG."),
+]
 
 
 def listed(text: str) -> tuple[str, ...]:

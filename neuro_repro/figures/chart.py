@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 SEED_COLUMN = "seed_"
+MARKED_POINTS = 25  # A longer line has no markers.
 
 
 class Chart(BaseModel):

@@ -8,7 +8,7 @@ from matplotlib.colors import CenteredNorm
 
 from neuro_repro.figures.chart import Chart
 from neuro_repro.figures.curves import series_styles
-from neuro_repro.figures.style import GREY, PALE
+from neuro_repro.figures.style import GREY, PALE, text_size
 
 
 def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def _frame(axes: Any, chart: Chart, points: Any) -> None:
     axes.set_box_aspect(spans, zoom=1.1)
     for number, axis in enumerate((axes.xaxis, axes.yaxis, axes.zaxis), 1):
         axis.set_ticks([])
-        axis.set_label_text(f"{chart.x_label} {number}", fontsize=7)
+        axis.set_label_text(f"{chart.x_label} {number}", fontsize=text_size(7))
         axis.labelpad = -14
         axis.set_pane_color(PALE, 0.4)
         axis.line.set_color(GREY)

@@ -9,11 +9,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from neuro_repro.figures.chart import SEED_COLUMN, Chart
+from neuro_repro.figures.chart import MARKED_POINTS, SEED_COLUMN, Chart
 from neuro_repro.figures.style import DASHES, GREY, MARKERS, colours
 
-MARKED_POINTS = 25
-SEED_POINT = {"linestyle": "", "marker": "o", "markersize": 2.8, "fillstyle": "none", "markeredgewidth": 0.6}
+SEED_POINT = {
+    "linestyle": "",
+    "marker": "o",
+    "markersize": 2.8,
+    "fillstyle": "none",
+    "markeredgewidth": 0.6,
+    "alpha": 0.7,
+}
 
 
 def series_styles(chart: Chart) -> dict[str, dict[str, Any]]:
@@ -47,8 +53,7 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
                 axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
         else:
             if seeds.size:
-                style["marker"] = ""
-                rows = rows.assign(low=np.fmin.reduce(seeds, axis=1), high=np.fmax.reduce(seeds, axis=1))
+                axes.plot(x, seeds, alpha=0)
             axes.plot(x, rows["mean"], alpha=0)  # Shifted lines do not count towards the axes' limits.
             axes.vlines(x, rows["low"], rows["high"], alpha=0)
             if rows["low"].notna().any():  # Side by side, so that no interval hides another.
@@ -60,10 +65,7 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
                 )
             if seeds.size:
                 axes.plot(x, seeds, color=style["color"], transform=place, **SEED_POINT)
-            else:
-                axes.vlines(
-                    x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place
-                )
+            axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place)
         axes.plot(x, rows["mean"], **style, transform=place)
         handles[name] = Line2D([], [], **style)
     if pd.api.types.is_numeric_dtype(panel[chart.x]):
@@ -88,17 +90,20 @@ def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     styles = series_styles(chart)
     for x, (row, seeds) in enumerate(zip(panel.itertuples(), _seeds(panel), strict=True)):
         colour = styles[row.series]["color"]
-        if seeds.size:
-            axes.hlines(row.mean, x - 0.3, x + 0.3, color=colour)
-            spread = np.linspace(-0.2, 0.2, len(seeds) + 2)[1:-1]
-            axes.plot(x + spread, seeds, color=colour, **SEED_POINT | {"markersize": 4.5})
-        else:
-            axes.vlines(x, row.low, row.high, color=colour)
-            axes.plot(x, row.mean, **styles[row.series], markersize=6)
+        axes.vlines(x, row.low, row.high, color=colour)
+        axes.plot(x, row.mean, **styles[row.series], markersize=6)
+        if seeds.size:  # Beside the interval, so that neither hides the other.
+            axes.plot(
+                x + np.linspace(0.12, 0.36, len(seeds)),
+                seeds,
+                color=colour,
+                **SEED_POINT | {"markersize": 3.5},
+            )
     slant = {"rotation": 40, "ha": "right"} if len(panel) > 3 else {}
     axes.set_xticks(range(len(panel)), [fill(name, 30 if slant else 14) for name in panel["series"]], **slant)
     axes.set_xlim(-0.6, len(panel) - 0.4)
     _label(axes, chart)
+    axes.set_xlabel("")
     return {}
 
 

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
 from neuro_repro.figures.chart import Chart
-from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION
+from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION, text_size
 
 CELLS = {
     "wall": "#444444",
@@ -61,7 +61,7 @@ def draw_field(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         "linestyle": "",
     }
     axes.plot(goals["column"], goals["row"], **star)
-    axes.title.set_fontsize(6.5)
+    axes.title.set_fontsize(text_size(6.5))
     axes.set_axis_off()
     scale = {"peak": 1.0, "half of it": 0.5, "silent": 0.0}
     return {"reward": Line2D([], [], **star)} | {
@@ -85,7 +85,7 @@ def draw_map(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     axes.view_init(elev=50, azim=-60)
     for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), ("PC 1", "PC 2", "PC 3"), strict=True):
         axis.set_ticks([])
-        axis.set_label_text(label, fontsize=7)
+        axis.set_label_text(label, fontsize=text_size(7))
         axis.labelpad = -14
         axis.set_pane_color((*to_rgb(PALE), 0.6))
     handles = {

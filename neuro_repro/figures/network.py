@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from neuro_repro.figures.chart import Chart
-from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION
+from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION, text_size
 
 COLOURS = {
     "image": GREY,
@@ -39,7 +39,7 @@ def draw_network(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
                 f"{layer.layer}\n{layer.shape}\n{layer.detail}",
                 ha="center",
                 va="center",
-                fontsize=6.5,
+                fontsize=text_size(6.5),
                 bbox=frame,
             )
             if previous:

@@ -29,10 +29,23 @@ RC: dict[Any, Any] = {
     "lines.markersize": 4,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
+    "svg.fonttype": "none",  # Text stays editable.
+    "svg.hashsalt": "neuro-repro",
 }
 
 
+def text_size(points: float) -> float:
+    """A size in our look, scaled to the style in force."""
+    return points * matplotlib.rcParams["font.size"] / RC["font.size"]
+
+
 def colours(count: int) -> list[Any]:
+    cycle = matplotlib.rcParams["axes.prop_cycle"]
+    if (
+        cycle != matplotlib.rcParamsDefault["axes.prop_cycle"]
+        and len(own := cycle.by_key().get("color", ())) >= count
+    ):
+        return list(own[:count])
     if count == 2:
         return [BLUE, VERMILION]
     if count <= 7:

@@ -5,9 +5,16 @@ import numpy.typing as npt
 
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import kernel, prefetch
+from neuro_repro.spec.layers import Layer
 
 GRIDS_AT_ONCE = 64
 ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes bits well.
+
+
+def padded_for(layer: Layer, grids: Array) -> Array:
+    """Grids [images, rows, columns], with the last row and column repeated as often as `layer` needs."""
+    rows, columns = layer.padding(*grids.shape[1:])
+    return np.pad(grids, ((0, 0), (0, rows), (0, columns)), "edge") if rows or columns else grids
 
 
 class Numbering:

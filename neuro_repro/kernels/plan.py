@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuro_repro.kernels.distinct import Numbering
+from neuro_repro.kernels.distinct import Numbering, padded_for
 from neuro_repro.kernels.layout import KIND, PATCH, POOL, Layout
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import LANES
@@ -31,7 +31,7 @@ def distinct_windows(images: Array, layers: Sequence[Layer]) -> tuple[Array, lis
     grids, windows = np.searchsorted(values, images).astype(np.int32), []
     for layer in layers:
         numbering = Numbering(layer.window, (layer.stride, layer.stride))
-        grids = numbering.number(grids)
+        grids = numbering.number(padded_for(layer, grids))
         windows.append(numbering.windows)
     return values, windows, grids.ravel()
 

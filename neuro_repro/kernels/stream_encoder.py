@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neuro_repro.kernels.distinct import Numbering
+from neuro_repro.kernels.distinct import Numbering, padded_for
 from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import LANES, kernel
 from neuro_repro.kernels.stream_layers import MapLayer, StreamLayer, in_order
@@ -16,6 +16,7 @@ class StreamEncoder:
 
     def __init__(self, layers: Sequence[Layer], image: tuple[int, int]) -> None:
         first = self._first = layers[0]
+        self._sizes = layers
         # Pixels are compared eight at a time, as 64-bit words.
         self._words = -(-first.window[1] // 8)
         self._frames = Numbering((1, image[0] * image[1] // 8), (1, 1), np.uint64)
@@ -44,10 +45,12 @@ class StreamEncoder:
         numbers = self._frames.number(frames.reshape(len(frames), 1, -1).view(np.uint64)).ravel()
         if self._frames.count > known:
             fresh = self._frames.windows[known:].view(np.uint8).reshape(-1, *self._image)
-            grids = _strips(fresh, self._first.window[1], self._first.stride, self._words)
+            grids = _strips(
+                padded_for(self._first, fresh), self._first.window[1], self._first.stride, self._words
+            )
             for index, (numbering, layer) in enumerate(zip(self._numberings, self.layers, strict=True)):
                 done = numbering.count
-                grids = numbering.number(grids)
+                grids = numbering.number(padded_for(self._sizes[index], grids) if index else grids)
                 layer.forward(*self._inputs(index, done), done)
             self._rows = np.concatenate([self._rows, grids.ravel()])
         return self._rows[numbers]

@@ -52,7 +52,7 @@ def _record_walk(network: DenseDqn, task: Task, analysis: Splitting) -> Recordin
 
 
 def evaluate_on_table(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[str, Any]]:
-    """An episode is a success if it scores more than a half."""
+    """An episode is a success if it scores 1, or in a task without endings, more than a half."""
     task = make_task(checkpoint.phase.env, checkpoint.seed)
     policy = _policy(DenseDqn(checkpoint.phase, checkpoint.weights), task)
     # A greedy episode is decided by its start, so each start is played once, all side by side.
@@ -65,11 +65,14 @@ def evaluate_on_table(checkpoint: Checkpoint, episodes: range, seed: int) -> lis
         steps[going] += 1
         states[going], going = task.successors[move], going[~task.ends[move]]
     starts = [stream(seed, f"test/trials/{episode}").choice(len(states)) for episode in episodes]
+    scores = points.clip(0, 1)
+    successes = scores == 1 if task.ends.any() else scores > 0.5
     return [
         {
             "episode": episode,
             "reward": float(rewards[i]),
-            "success": int(points[i] > 0.5),
+            "success": int(successes[i]),
+            "score": float(scores[i]),
             "steps": int(steps[i]),
         }
         for episode, i in zip(episodes, starts, strict=True)

@@ -6,11 +6,18 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.spec.base import Count, Mistake, Settings, Share
-from neuro_repro.spec.layers import Conv, Layer, Linear, Width, size_encoder, size_head
+from neuro_repro.spec.layers import Conv, Layer, Linear, Width, size_encoder, size_head, with_padding
 from neuro_repro.spec.losses import OwnLoss
 
 Factor = Annotated[float, Field(gt=0, le=1000)]
 Span = Annotated[float, Field(ge=1, le=1e6)]
+ConvOrLinear = Annotated[Conv | Linear, Field(discriminator="kind")]
+PAPER_ENCODER = (
+    Conv(channels=64, kernel=8, stride=2),
+    Conv(channels=32, kernel=2),
+    Conv(channels=64, kernel=3, stride=2),
+    Linear(units=180),
+)
 
 
 class RateFactors(Settings):
@@ -51,17 +58,9 @@ class A2c(Settings):
 
     kind: Literal["a2c"] = "a2c"
     """The kind of agent."""
-    encoder: tuple[Annotated[Conv | Linear, Field(discriminator="kind")], ...] = Field(
-        (
-            Conv(channels=64, kernel=8, stride=2),
-            Conv(channels=32, kernel=2),
-            Conv(channels=64, kernel=3, stride=2),
-            Linear(units=180),
-        ),
-        min_length=1,
-        max_length=16,
-    )
-    """The encoder's layers, the last of them linear."""
+    encoder: Annotated[tuple[ConvOrLinear, ...], Field(min_length=1, max_length=16)] | None = None
+    """The encoder's layers, the last of them linear. The default is the paper's: 64, 32 and 64 channels
+    with kernels 8, 2 and 3 and strides 2, 1 and 2, then 180 units. On other tasks it has `pad`."""
     core_size: Width = 180
     """Units in the GRU."""
     core_relu: bool = False
@@ -106,7 +105,7 @@ class A2c(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "A2c":
-        if self.encoder[-1].kind != "linear":
+        if self.encoder and self.encoder[-1].kind != "linear":
             raise Mistake("the encoder must end with a linear layer; add one", "encoder")
         if self.environments % self.ranks:
             raise Mistake(
@@ -123,7 +122,7 @@ class A2c(Settings):
 
     @property
     def aliases(self) -> dict[str, str]:
-        linears = sum(layer.kind == "linear" for layer in self.encoder)
+        linears = sum(layer.kind == "linear" for layer in self.encoder or PAPER_ENCODER)
         return {"encoder": f"encoder.linear{linears}", "core": "core.gru"}
 
     @property
@@ -137,8 +136,9 @@ class A2c(Settings):
         spacing = -(-(every or last) // self.stride) * self.stride
         return [*range(spacing, last, spacing), last]
 
-    def networks(self, image: tuple[int, int, int], actions: int) -> dict[str, list[Layer]]:
-        encoder = size_encoder(self.encoder, image)
+    def networks(self, image: tuple[int, int, int], actions: int, task: str) -> dict[str, list[Layer]]:
+        default = PAPER_ENCODER if task == "towers" else with_padding(PAPER_ENCODER)
+        encoder = size_encoder(self.encoder or default, image)
         return {
             "encoder": encoder,
             "core": [Layer("gru", "gru", encoder[-1].outputs, self.core_size, relu=False)],

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator, model_validator
 from neuro_repro.spec.base import Count, Index, Mistake, Name, Settings
 from neuro_repro.spec.phase import History, Phase
 
+WINDOW = 5
+
 
 class Analysis(Settings):
     measures: ClassVar[tuple[str, ...]]
@@ -37,8 +39,11 @@ class CurveAnalysis(Analysis):
 
 
 class CriterionAnalysis(CurveAnalysis):
+    window: Count | None = None
+    """How many scores `jump_start`, `final` and each window of `time_to_criterion` average; 5 by default.
+    A learning curve is drawn with this moving average too, by default of a 24th of the phase."""
     criterion: float | None = None
-    """The smoothed value that counts as learned: at least this, or for `length` at most. For the score the
+    """The mean of a window that counts as learned: at least this, or for `length` at most. For the score the
     default is 0.9. For the others there is none, and so no time to criterion."""
 
     @model_validator(mode="after")
@@ -46,6 +51,10 @@ class CriterionAnalysis(CurveAnalysis):
         if self.of == "score" and not 0 <= (self.criterion or 0) <= 1:
             raise Mistake("a score lies from 0 to 1; choose a criterion there", "criterion")
         return self
+
+    @property
+    def measured_window(self) -> int:
+        return self.window or WINDOW
 
     @property
     def threshold(self) -> float | None:
@@ -59,10 +68,8 @@ class LearningCurve(CriterionAnalysis):
 
     kind: Literal["learning_curve"] = "learning_curve"
     """The kind of analysis."""
-    window: Count | None = None
-    """Scores in the centred moving average. The default is a 24th of the phase."""
     each_seed: bool = False
-    """Whether to draw each seed's curve in place of the interval."""
+    """Whether to draw each seed's curve in place of the interval's band."""
 
 
 class FinalScore(CurveAnalysis):
@@ -72,7 +79,7 @@ class FinalScore(CurveAnalysis):
 
     kind: Literal["final_score"] = "final_score"
     """The kind of analysis."""
-    window: Count = 10
+    window: Count = WINDOW
     """How many of the last scores are averaged."""
 
 
@@ -85,8 +92,6 @@ class Transfer(CriterionAnalysis):
     """The kind of analysis."""
     baseline: Name | None = None
     """The condition that the others are compared with. The default is the first."""
-    window: Count = 5
-    """Scores that are averaged: the first ones for the jump-start, and a moving window for the criterion."""
 
     def phases_of(self, history: History) -> list[Phase]:
         """By default every phase after the first."""

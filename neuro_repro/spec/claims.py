@@ -12,7 +12,7 @@ def _listed(names: Any) -> Any:
 
 
 class Test(Settings):
-    """A Wilcoxon signed-rank test over seeds: of one measure, or of its difference between two conditions."""
+    """A t-test over seeds: of one measure, or of its difference between two conditions."""
 
     analysis: Name
     """The name of the analysis that gives the measure. Its last phase and checkpoint count."""
@@ -23,9 +23,9 @@ class Test(Settings):
     minus: Name | None = None
     """A condition to subtract, seed by seed."""
     every_seed: bool = False
-    """For too few seeds to test: the result must hold, or fail, in each seed, or it is undecided."""
+    """For too few seeds to test: the result must hold, or fail, in each of at least five seeds."""
     paired: bool = True
-    """`false` compares the two conditions by a Mann-Whitney test, which suits excluded seeds."""
+    """`false` compares the two conditions by Welch's test, which suits excluded seeds."""
     across: str | None = None
     """A swept key. Each seed's slope along it is tested."""
     where: dict[str, Any] = Field(default_factory=dict)
@@ -34,11 +34,15 @@ class Test(Settings):
     """The side of `bound` on which the claim puts the result."""
     bound: float = 0.0
     """The value tested against."""
+    smallest_effect: float | None = None
+    """A distance from `bound`. The claim is not reproduced if the interval falls short of it."""
 
     @model_validator(mode="after")
     def _is_one_comparison(self) -> Self:
         if not self.paired and (not self.minus or self.every_seed or self.across or len(self.of) > 1):
             raise Mistake("an unpaired test compares one condition with `minus`, and has no slope", "paired")
+        if self.every_seed and self.smallest_effect is not None:
+            raise Mistake("`every_seed` has only its `bound` to pass; remove this", "smallest_effect")
         if self.minus and len(self.of) > 1:
             raise Mistake("a slope along conditions has nothing to subtract; remove `minus`", "minus")
         if self.across and len(self.of) > 1:
@@ -56,6 +60,29 @@ class Claim(Settings):
     claim: str = Field(pattern=r"^[^=+\-@\s]")
     """The statement, in words."""
     paper_value: float | None = None
-    """The paper's value for the first test, which is the one reported beside it."""
+    """The paper's value for the first test."""
+    smallest_effect: float | None = None
+    """That of the first test. The default is half the way from its `bound` to `paper_value`."""
     tests: tuple[Test, ...] = ()
-    """All must hold, after Holm's correction. Without any, the claim is untested."""
+    """All must hold. Without any, the claim is untested."""
+
+    @model_validator(mode="after")
+    def _has_one_smallest_effect(self) -> Self:
+        if (
+            self.smallest_effect is not None
+            and self.tests
+            and (self.tests[0].every_seed or self.tests[0].smallest_effect is not None)
+        ):
+            raise Mistake("the first test has its own, or needs none; remove this", "smallest_effect")
+        return self
+
+    @property
+    def smallest_effects(self) -> list[float | None]:
+        """For each test, as a distance."""
+        effects = [test.smallest_effect for test in self.tests]
+        if effects and effects[0] is None and not (first := self.tests[0]).every_seed:
+            effects[0] = self.smallest_effect
+            if self.smallest_effect is None and self.paper_value is not None:
+                beyond = (1 if first.expect == "above" else -1) * (self.paper_value - first.bound)
+                effects[0] = beyond / 2 if beyond > 0 else None
+        return [effect and abs(effect) for effect in effects]

@@ -6,8 +6,10 @@ from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.document import Mapping, Place
+from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.edits import value_at
 from neuro_repro.spec.experiment import Variant, value_label
+from neuro_repro.spec.phase import History
 
 
 def check_sweep_matters(key: str, variants: Sequence[Variant], place: Place) -> None:
@@ -52,6 +54,66 @@ def check_controls_gain_no_loss(
                         f"`{variant.condition}`, which lacks it. "
                         f"Set it under each condition's `phases: {{{entry['name']}: ...}}` instead."
                     )
+
+
+def check_no_difference_is_erased(document: Mapping, variants: Sequence[Variant]) -> None:
+    """Conditions that start afresh with the same settings have the same results from there on."""
+    for index, entry in enumerate(document["phases"][1:], 1):
+        seen: dict[Any, Variant] = {}
+        for variant in variants:
+            if (carried := _carried_into(variant.phases, index)) is None:
+                continue
+            other = seen.setdefault((carried, variant.phases[index:], *variant.point.values()), variant)
+            if other.phases != variant.phases:
+                raise InputError(
+                    f"{document['phases'].places[index]}: `{entry['name']}` resets all that "
+                    f"`{other.condition}` and `{variant.condition}` learned, and gives them the same "
+                    "settings, so they would end the same. Reset less, or set what they differ in under "
+                    f"each condition's `phases: {{{entry['name']}: ...}}`."
+                )
+
+
+def _carried_into(phases: History, index: int) -> tuple[Any, ...] | None:
+    """What decides the replay that a phase begins with; None if anything learned comes along."""
+    phase, earlier = phases[index], phases[:index]
+    idle = {"prediction"} if "positive" not in phase.agent.active_losses else set()
+    if set(phase.networks) - idle - set(phase.reset):
+        return None
+    if not isinstance(phase.agent, Dqn) or not phase.keeps_replay_of(earlier[-1]):
+        return ()
+    agents = [before.agent_as(Dqn) for before in earlier]
+    if any(agent.epsilon < 1 for agent in agents):
+        return None
+    return (
+        *((before.env, before.length) for before in earlier),
+        *((a.replay_size, a.at_goal, a.sampling) for a in agents),
+    )
+
+
+def check_controls_survive(
+    written: Sequence[Variant], assigned: Sequence[Variant], place: Place, shared: str
+) -> None:
+    """`written` is the spec without the assignments that apply to all conditions, which are `shared`."""
+    before, after = ({v.condition: v.phases for v in reversed(own)} for own in (written, assigned))
+    names, seen = [name for name in reversed(after) if name in before], dict[History, str]()
+    for name in names:
+        if before[other := seen.setdefault(after[name], name)] != before[name]:
+            raise InputError(
+                f"{place}: with --set {shared}, the conditions `{other}` and `{name}` are the same. "
+                "Set it for one of them, under `conditions.NAME`."
+            )
+    for index in range(min(len(written[0].phases), len(assigned[0].phases))):
+        had, has = (
+            {name: set(own[name][index].agent.active_losses) for name in names} for own in (before, after)
+        )
+        treated = max(names, key=lambda name: len(had[name]), default="")
+        for name in names:
+            if (gained := has[name] - had[name]) and had[treated] - had[name]:
+                raise InputError(
+                    f"{place}: --set would give the {min(gained)} loss to `{name}`, which is a control for "
+                    f"`{treated}`. Set it for each condition that should have it, as in "
+                    f"`conditions.{treated}.agent.losses.{min(gained)}.weight`."
+                )
 
 
 def _has_loss(variant: Variant, phase: int, name: str) -> bool:

@@ -7,8 +7,20 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.spec.base import Count, Settings, Share
-from neuro_repro.spec.layers import Conv, EncoderLayer, Layer, Linear, Pool, Width, size_encoder, size_head
+from neuro_repro.spec.layers import (
+    Conv,
+    EncoderLayer,
+    Layer,
+    Linear,
+    Pool,
+    Width,
+    size_encoder,
+    size_head,
+    with_padding,
+)
 from neuro_repro.spec.losses import Loss, OwnLoss
+
+PAPER_ENCODER = Conv(channels=16, kernel=2), Conv(channels=32, kernel=2), Pool(), Linear(units=32)
 
 
 class ValueLoss(Loss):
@@ -59,10 +71,9 @@ class Dqn(Settings):
 
     kind: Literal["dqn"] = "dqn"
     """The kind of agent."""
-    encoder: tuple[EncoderLayer, ...] = Field(
-        (Conv(channels=16, kernel=2), Conv(channels=32, kernel=2), Pool(), Linear(units=32)), max_length=16
-    )
-    """The encoder's hidden layers. A linear layer without ReLU follows them and gives the latent state."""
+    encoder: Annotated[tuple[EncoderLayer, ...], Field(max_length=16)] | None = None
+    """The encoder's hidden layers. A linear layer without ReLU follows them and gives the latent state.
+    The default is the paper's, with `pad`: 2 x 2 convolutions of 16 and 32 channels, a pool, and 32 units."""
     latent_size: Width = 10
     """Units in the latent state."""
     value_layers: tuple[Width, ...] = Field((16,), max_length=16)
@@ -112,8 +123,9 @@ class Dqn(Settings):
         """Numbered by the episode that has just ended."""
         return [*(range(0, episodes - 1, every) if every else ()), episodes - 1]
 
-    def networks(self, image: tuple[int, int, int], actions: int) -> dict[str, list[Layer]]:
-        *hidden, last = size_encoder([*self.encoder, Linear(units=self.latent_size)], image)
+    def networks(self, image: tuple[int, int, int], actions: int, _task: str) -> dict[str, list[Layer]]:
+        encoder = with_padding(PAPER_ENCODER) if self.encoder is None else self.encoder
+        *hidden, last = size_encoder([*encoder, Linear(units=self.latent_size)], image)
         return {
             "encoder": [*hidden, replace(last, name="output", relu=False)],
             "value": size_head(self.latent_size, self.value_layers, actions),

@@ -6,6 +6,8 @@ from neuro_repro.errors import InputError
 from neuro_repro.spec.document import Mapping, Place, Sequence, parse
 from neuro_repro.spec.explain import suggest
 
+ASSIGNED = ", --set "  # marks the place of whatever a `--set` wrote
+
 
 def merged(base: Any, changes: Any) -> Any:
     """Keys merge at every depth. Lists, and blocks of another `kind`, are replaced whole."""
@@ -66,7 +68,7 @@ def position(items: Sequence, step: str, place: Place) -> int:
 
 def with_assignment(document: Mapping, assignment: str, source: str) -> Mapping:
     """Applies one `--set KEY=VALUE`."""
-    place = Place(f"{source}, --set {assignment}")
+    place = Place(source + ASSIGNED + assignment)
     key, equals, text = assignment.partition("=")
     if not equals or not key.strip():
         raise InputError(f"{place}: write KEY=VALUE, as in --set phases.0.episodes=50.")

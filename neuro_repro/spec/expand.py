@@ -13,6 +13,7 @@ from neuro_repro.spec.base import Mistake
 from neuro_repro.spec.confounds import (
     check_conditions_stay_apart,
     check_controls_gain_no_loss,
+    check_no_difference_is_erased,
     check_sweep_matters,
 )
 from neuro_repro.spec.cost import check_size
@@ -22,11 +23,11 @@ from neuro_repro.spec.edits import merged, position, value_at, with_value
 from neuro_repro.spec.experiment import Variant, value_label
 from neuro_repro.spec.explain import located, suggest
 from neuro_repro.spec.models import MAX_RUNS, Spec
+from neuro_repro.spec.overrides import SETUP, check_nothing_is_beaten
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.resolve import Resolver
 
 MAX_VARIANTS = 1000
-SETUP = ("agent", "env")
 # A swept key's steps, one of its values, and where that was written.
 Assignment = tuple[list[str], Any, Place]
 
@@ -48,11 +49,13 @@ def expand(spec: Spec, document: Mapping, resolver: Resolver) -> tuple[Variant, 
             phases = _phases(document, condition or Mapping(), tuple(chain(*point)), resolver)
             columns = {".".join(steps): value_label(value) for steps, value, _ in chain(*point)}
             variants.append(Variant(name, labels, columns, phases))
+    check_nothing_is_beaten(document)
     for key, written in zip(spec.swept, spec.sweep, strict=True):
         check_sweep_matters(key, variants, document["sweep"].places[written])
     if spec.sweep:
         check_conditions_stay_apart(conditions, variants, document.places["sweep"])
     check_controls_gain_no_loss(document, conditions, variants)
+    check_no_difference_is_erased(document, variants)
     return tuple(variants)
 
 
@@ -125,6 +128,7 @@ def _phases(
             if phases:
                 phase.check_follows(phases[-1])
             check_size(phase)
+            phase.check_scorable()
         except Mistake as mistake:
             raise located(mistake, settings, entries.places[index]) from None
         phases.append(phase)

@@ -64,7 +64,7 @@ class Experiment:
 
     @property
     def seeds(self) -> range:
-        return range(self.spec.seeds)
+        return range(self.spec.first_seed, self.spec.first_seed + self.spec.seeds)
 
     @property
     def conditions(self) -> list[str]:
@@ -88,7 +88,8 @@ class Experiment:
     def settings(self) -> dict[str, Any]:
         """All that its training depends on. Defaults are left out."""
         phases = {v.label: {phase.name: phase.essentials for phase in v.phases} for v in self.variants}
-        return {"format": SPEC_FORMAT, "seeds": self.spec.seeds, "phases": phases}
+        first = {"first_seed": self.spec.first_seed} if self.spec.first_seed else {}
+        return {"format": SPEC_FORMAT, "seeds": self.spec.seeds, **first, "phases": phases}
 
     @property
     def questions(self) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class Environment(ImageTask):
 
 class Analysis(AnyLayer):
     measures: ClassVar[tuple[str, ...]] = ()
+    ranges: ClassVar[Mapping[str, tuple[float, float]]] = {}  # Intervals stay inside these.
 
     kind: str = "own"
 

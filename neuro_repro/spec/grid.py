@@ -8,6 +8,7 @@ from textwrap import dedent
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.spec.base import Count, Index, Mistake, Reward, Settings
 
@@ -26,9 +27,9 @@ class Grid(Settings):
     map: str
     """Rows under `map: |`, with `#` for wall, `.` floor, `G` goal and `S` start. Without `S`,
     any floor is a start."""
-    goal: Literal["map", "random"] = "map"
+    goal: Literal["map", "random"] | tuple[Index, Index] = "map"
     """`map`: each `G` is a goal. `random`: each seed draws one of the cells marked `?`, or without
-    any, a floor cell."""
+    any, a floor cell. `[row, column]`, from 0 at the top left: that cell, in place of any `G`."""
     goal_moves: Annotated[Index, Field(le=100)] = 0
     """How often a random goal has been moved. Phases with the same number have the same goal."""
     goal_distance: Count = 4
@@ -40,9 +41,22 @@ class Grid(Settings):
     pixels: Literal["plain", "scrambled"] = "plain"
     """`scrambled`: each seed sees the pixels in its own fixed random order, so the image hides the layout."""
     reward: Reward = 1.0
-    """The reward for entering `G`, or a random goal."""
+    """The reward for entering `G`, or the `goal`. With 0 the map needs no goal: the maze is only explored."""
     time_limit: Annotated[Count, Field(le=1_000_000)] = 150
     """Steps after which an episode is cut off."""
+
+    # Checkpoints of format 1 drew goals and shuffles in another way, and must go on seeing theirs.
+    paired_draws: SkipJsonSchema[bool] = True
+
+    @field_validator("goal", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, validate: Any) -> Any:
+        try:
+            return validate(value)
+        except ValueError:
+            raise ValueError(
+                f"found {value!r}; write `map`, `random` or [row, column], as in [1, 4]"
+            ) from None
 
     @field_validator("map", mode="before")
     @classmethod
@@ -92,17 +106,34 @@ class Grid(Settings):
 
     @property
     def marked_goals(self) -> dict[Cell, float]:
-        return {
-            cell: pay
-            for mark, pay in {"G": self.reward, **self.other_goals}.items()
-            for cell in self.cells(mark)
-        }
+        own = [self.goal] if isinstance(self.goal, tuple) else self.cells("G")
+        others = {cell: pay for mark, pay in self.other_goals.items() for cell in self.cells(mark)}
+        return dict.fromkeys(own, self.reward) | others
+
+    @property
+    def return_range(self) -> tuple[float, float]:
+        rewards = [0, self.reward, *self.other_goals.values()]
+        return min(rewards), max(rewards)
+
+    @property
+    def starts(self) -> list[Cell]:
+        """A random goal is yet to be taken out."""
+        goals = self.marked_goals
+        return self.cells("S") or [cell for cell in self.cells(".?G") if cell not in goals]
 
     @property
     def drawing(self) -> str:
-        return self.map + ("\nEach seed draws its own goal." if self.goal == "random" else "")
+        if not isinstance(self.goal, tuple):
+            return self.map + ("\nEach seed draws its own goal." if self.goal == "random" else "")
+        rows = [list(row) for row in self.map.replace("G", ".").splitlines()]
+        rows[self.goal[0]][self.goal[1]] = "G"
+        return "\n".join(map("".join, rows))
 
     def check_follows(self, previous: "Grid") -> None:
+        has_new_mark = self.cells("G") not in ([], previous.cells("G"), [self.goal])
+        if isinstance(self.goal, tuple) and self.goal == previous.goal and has_new_mark:
+            message = f"`goal: {list(self.goal)}` still holds, so this G would be ignored. Add `goal: map`"
+            raise Mistake(message, "env", "map")
         if self.goal == previous.goal == "random" and self.possible_goals != previous.possible_goals:
             raise Mistake(
                 "this change of the map would move each seed's random goal as well. "
@@ -122,21 +153,30 @@ def _check_routes(grid: Grid) -> None:
         for mark in sorted(set(text) - {*"#.?GS", *grid.other_goals}):
             message = f"{mark!r} is not part of a map. Use # . G and S, or give it a reward in `other_goals`"
             raise Mistake(message, "map", line=line)
-    goals, floor, starts = list(grid.marked_goals), grid.possible_goals, grid.cells("S") or grid.cells(".?")
-    if grid.goal == "map" and not goals:
-        raise Mistake("the map has no goal. Mark one with G, or add `goal: random`", "map")
+    goals, floor, starts = list(grid.marked_goals), grid.possible_goals, grid.starts
+    if isinstance(grid.goal, tuple) and grid.goal not in grid.cells(".?G"):
+        height, width = grid.image_shape
+        raise Mistake(
+            f"{list(grid.goal)} is not a free floor cell of this {height}x{width} map. Rows and columns "
+            "count from 0 at the top left, walls included",
+            "goal",
+        )
+    if grid.goal == "map" and not goals and grid.reward:
+        raise Mistake(
+            "the map has no goal. Mark one with G, or add `goal: random`; `reward: 0` needs none", "map"
+        )
     if grid.goal == "random" and goals:
         raise Mistake(
             "the map marks a goal and the goal is `random`. Remove the mark, or write `goal: map`", "map"
         )
-    if not starts or (not goals and len({*floor, *starts}) < max(2, len(grid.cells("S")) + 1)):
+    if not starts or (grid.goal == "random" and len({*floor, *starts}) < max(2, len(grid.cells("S")) + 1)):
         raise Mistake("the map has no room for both a start and a goal. Add floor", "map")
     if grid.goal_moves:
         _check_room_to_move(grid, floor)
     rewarded = [cell for cell, pay in grid.marked_goals.items() if pay > 0]
-    if not rewarded and (goals or grid.reward <= 0):
-        raise Mistake("no goal has a reward above 0, so no episode could score. Raise one", "reward")
-    distances = _distances(rewarded or floor[:1], set(grid.cells()) - set(goals))
+    if not rewarded and grid.goal != "random":
+        return  # Nothing has to be reached.
+    distances = steps_from(rewarded or floor[:1], set(grid.cells()) - set(goals))
     for row, column in starts if goals else grid.cells():
         cell = f"row {row + 1}, column {column + 1}"
         if (row, column) not in distances:
@@ -158,7 +198,7 @@ def _check_random_goals_in_time(grid: Grid, starts: list[Cell], goals: list[Cell
     """Looks for the farthest pair by going back and forth, which finds it in all but contrived mazes."""
     cell = starts[0]
     for others in (goals, starts, goals):
-        distances = _distances([cell], set(grid.cells()))
+        distances = steps_from([cell], set(grid.cells()))
         cell = max(others, key=distances.__getitem__)
     if distances[cell] > grid.time_limit:
         raise Mistake(
@@ -180,7 +220,7 @@ def _check_room_to_move(grid: Grid, floor: list[Cell]) -> None:
         )
 
 
-def _distances(sources: Iterable[Cell], open_cells: set[Cell]) -> dict[Cell, int]:
+def steps_from(sources: Iterable[Cell], open_cells: set[Cell]) -> dict[Cell, int]:
     distances = dict.fromkeys(sources, 0)
     queue = deque(distances)
     while queue:

@@ -5,9 +5,10 @@ import sys
 from contextlib import AbstractContextManager, closing, redirect_stdout
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -18,6 +19,8 @@ from neuro_repro.spec.plugin import Part, Plugin, blamed
 
 # Only these are imported for an id. Gymnasium's own `module:id` would let any file run any module.
 PACKAGES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "ALE/": "ale_py"}
+MINIGRID_CODES = 10
+LARGEST_BOUND = 65_535  # Beyond 16 bits, a bound only says how large the type's numbers can be.
 
 
 class Interface(Settings):
@@ -29,6 +32,8 @@ class Interface(Settings):
     dtype: Annotated[str, Field(pattern=r"^(u?int|float)\d+$|^bool$")]
     actions: Count
     version: str  # of its package
+    package: str = ""
+    white: float | None = None  # the largest size of a pixel, if that is known
 
 
 class ImageTask(Settings):
@@ -37,7 +42,8 @@ class ImageTask(Settings):
     channels_axis: Literal["first", "last"] | None = None
     """Where an image has its channels. The default is the shorter of those two axes."""
     white: float | None = Field(None, gt=0)
-    """Pixels are divided by this. The default is 255 for uint8 images, and otherwise 1."""
+    """Pixels are divided by this. The default is the bound that the observation space gives, or 1 if it has
+    none; for Minigrid's codes it is 10."""
     time_limit: Annotated[Count, Field(le=1_000_000)] = 1000
     """Steps after which an episode is cut off, unless the environment has a shorter limit."""
     best_return: float | None = None
@@ -57,6 +63,8 @@ class ImageTask(Settings):
 
 class Gym(ImageTask):
     """Any Gymnasium environment with images and discrete actions."""
+
+    return_range: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
 
     kind: Literal["gymnasium"] = "gymnasium"
     """The kind of environment."""
@@ -86,7 +94,7 @@ class Gym(ImageTask):
 
     @property
     def divisor(self) -> float:
-        return self.white or (255 if self.found.dtype == "uint8" else 1)
+        return self.white or self.found.white or (255 if self.found.dtype == "uint8" else 1)
 
     @property
     def drawing(self) -> str:
@@ -144,7 +152,7 @@ def _is_image(space: Any) -> bool:
 @lru_cache
 def examine(settings: Gym) -> Interface:
     with settings.blamed(), closing(settings.make()) as env:
-        env.reset(seed=0)
+        first, _ = env.reset(seed=0)
         observations, actions, key = env.observation_space, env.action_space, settings.image_key
         package = sys.modules[type(env.unwrapped).__module__.partition(".")[0]]
     if not isinstance(actions, spaces.Discrete):
@@ -163,7 +171,10 @@ def examine(settings: Gym) -> Interface:
         raise Mistake(
             f"the agents need images, and `{settings.id}` gives {observations}. A plug-in can wrap it"
         )
-    shape: Any = observations.shape
+    box: Any = observations
+    shape, bound = box.shape, float(max(abs(box.low.astype(float)).max(), box.high.max()))
+    if package.__name__ == "minigrid" and np.max(first[key] if key else first) <= MINIGRID_CODES:
+        bound = min(bound, MINIGRID_CODES)  # Its space says 255.
     axis = settings.channels_axis or ("last" if shape[-1] <= shape[0] else "first")
     last = len(shape) == 3 and axis == "last"
     return Interface(
@@ -173,4 +184,6 @@ def examine(settings: Gym) -> Interface:
         dtype=str(observations.dtype),
         actions=int(actions.n),
         version=str(getattr(package, "__version__", "")),
+        package=package.__name__,
+        white=bound if 0 < bound <= LARGEST_BOUND else None,
     )

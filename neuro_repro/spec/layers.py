@@ -12,8 +12,14 @@ from neuro_repro.spec.base import Count, Settings
 Width = Annotated[Count, Field(le=1024)]
 
 
-class Conv(Settings):
-    """A square convolution without padding, then ReLU."""
+class Windowed(Settings):
+    pad: bool = False
+    """Whether the last row and column are repeated to fill a last window. Otherwise, as in torch, what does
+    not fill one is dropped."""
+
+
+class Conv(Windowed):
+    """A square convolution, then ReLU."""
 
     kind: Literal["conv"] = "conv"
     """The kind of layer."""
@@ -25,7 +31,7 @@ class Conv(Settings):
     """Step between two positions of the kernel."""
 
 
-class Pool(Settings):
+class Pool(Windowed):
     """The maximum over squares that do not overlap."""
 
     kind: Literal["pool"] = "pool"
@@ -44,6 +50,13 @@ class Linear(Settings):
 
 
 EncoderLayer = Annotated[Conv | Pool | Linear, Field(discriminator="kind")]
+
+
+def with_padding(layers: Sequence[EncoderLayer]) -> list[EncoderLayer]:
+    """The same layers, changed so that they see every pixel of an image of any size."""
+    return [
+        layer.model_copy(update={"pad": True}) if isinstance(layer, Windowed) else layer for layer in layers
+    ]
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,13 @@ class Layer:
     @property
     def is_map(self) -> bool:
         return self.kind in ("conv", "pool")
+
+    def padding(self, rows: int, columns: int) -> tuple[int, int]:
+        """The rows and columns that its windows need beyond an input of this size."""
+        down, across = (
+            (count - 1) * self.stride + side for count, side in zip(self.positions, self.window, strict=True)
+        )
+        return max(0, down - rows), max(0, across - columns)
 
     @property
     def parameter_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -91,17 +111,18 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int, int]) ->
             sized.append(Layer(name, layer.kind, channels, layer.units, positions))
         elif sized and not sized[-1].is_map:
             raise ValueError(f"{name} follows a linear layer; put conv and pool layers first")
-        elif layer.kernel > min(positions):
+        elif layer.kernel > min(positions) and not layer.pad:
             raise ValueError(
                 f"an image of {image[1]}x{image[2]} is too small for the encoder: {name} has a kernel of "
                 f"{layer.kernel} and gets {positions[0]}x{positions[1]}; "
-                "enlarge the image or shorten `encoder`"
+                "give that layer `pad: true`, or shorten `encoder`"
             )
         else:
             outputs, stride = (
                 (layer.channels, layer.stride) if layer.kind == "conv" else (channels, layer.kernel)
             )
-            rows, columns = ((side - layer.kernel) // stride + 1 for side in positions)
+            spare = stride - 1 if layer.pad else 0
+            rows, columns = (max(0, side - layer.kernel + spare) // stride + 1 for side in positions)
             window = (layer.kernel, layer.kernel)
             sized.append(
                 Layer(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.confounds import check_controls_survive
 from neuro_repro.spec.document import Mapping, Place, read_document
 from neuro_repro.spec.edits import with_assignment, with_value
 from neuro_repro.spec.expand import expand
@@ -38,11 +39,33 @@ def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[s
     experiment = _build(
         _assigned(_scaled(document, scale, resolver, top), assignments, top), scale, resolver, top
     )
+    _check_assignments(document, assignments, experiment, resolver, top)
     if not assignments:  # A mistake in another scale should not wait for the day that it is used.
         for other in own_scales:
             if other != scale:
                 _build(_scaled(document, other, resolver, top), other, resolver, top)
     return experiment
+
+
+def _check_assignments(
+    document: Mapping, assignments: Sequence[str], experiment: Experiment, resolver: Resolver, top: Place
+) -> None:
+    for assignment in assignments:
+        if assignment.strip().startswith("scales"):
+            key = assignment.partition("=")[0].strip()
+            raise InputError(
+                f"{top.source}: --set comes after the scale, so `{key}` would change nothing. "
+                "Set the key itself."
+            )
+    shared = [a for a in assignments if a.strip().startswith(("agent", "env", "phases"))]
+    if shared and len(experiment.conditions) > 1:
+        rest = [assignment for assignment in assignments if assignment not in shared]
+        try:
+            unchanged = _assigned(_scaled(document, experiment.scale, resolver, top), rest, top)
+            written = _build(unchanged, experiment.scale, resolver, top)
+        except InputError:  # The assignments complete the spec, so there is nothing to compare with.
+            return
+        check_controls_survive(written.variants, experiment.variants, Place(top.source), ", ".join(shared))
 
 
 def _assigned(document: Mapping, assignments: Sequence[str], top: Place) -> Mapping:

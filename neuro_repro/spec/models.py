@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field, field_validator
 
 from neuro_repro.spec.analyses import FinalScore, LearningCurve, NetworkDiagram, Transfer
-from neuro_repro.spec.base import Count, Name, Settings
+from neuro_repro.spec.base import Count, Index, Name, Settings
 from neuro_repro.spec.claims import Claim
 from neuro_repro.spec.dqn_analyses import (
     FieldShift,
@@ -84,7 +84,9 @@ class Spec(Setup):
     """A Python file, relative to the spec, that adds losses, environments or analyses.
     Loading the spec runs it."""
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 4
-    """How many seeds each condition runs with. They count from 0."""
+    """How many seeds each condition runs with."""
+    first_seed: Annotated[Index, Field(le=10**9)] = 0
+    """They count from here. Fresh seeds suit a test that was chosen after seeing results."""
     conditions: Block[dict[Name, Block[Condition]]] = Field(default_factory=dict)
     """The arms to compare, by name. Without any there is one, called `default`."""
     sweep: Block[dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]]] = Field(default_factory=dict)

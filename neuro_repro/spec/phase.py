@@ -10,6 +10,7 @@ from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.explain import suggest
 from neuro_repro.spec.grid import Grid
 from neuro_repro.spec.gym import Gym
+from neuro_repro.spec.gym_scores import check_scorable
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.towers import Towers
 from neuro_repro.spec.tracks import Corridor, Ring, TMaze
@@ -68,17 +69,7 @@ class Phase(Schedule):
         try:
             parts = [*self.networks, *agent.memories]
         except ValueError as error:
-            own = "encoder" in agent.model_fields_set
-            raise Mistake(
-                str(error),
-                *(
-                    ("agent", "encoder")
-                    if own
-                    else ("env", "map")
-                    if isinstance(self.env, Grid)
-                    else ("env",)
-                ),
-            ) from None
+            raise Mistake(str(error), "agent", "encoder") from None
         for key, choices in {"freeze": list(self.networks), "reset": parts, "keep": parts}.items():
             for part in getattr(self, key):
                 if part not in choices:
@@ -105,7 +96,7 @@ class Phase(Schedule):
 
     @property
     def networks(self) -> dict[str, list[Layer]]:
-        return self.agent.networks(self.image, self.env.actions)
+        return self.agent.networks(self.image, self.env.actions, self.env.kind)
 
     @property
     def image(self) -> tuple[int, int, int]:
@@ -151,6 +142,18 @@ class Phase(Schedule):
 
     def keeps_replay_of(self, previous: "Phase") -> bool:
         return "replay" in self.keep or (self.env == previous.env and "replay" not in self.reset)
+
+    def check_scorable(self) -> None:
+        """Before training only, so that every stored agent still opens."""
+        env = self.env
+        if isinstance(env, Gym):
+            check_scorable(env)
+        if isinstance(env, Towers) and env.rewards.wrong > env.rewards.correct:
+            other = "fewer" if env.rule == "more" else "more"
+            message = f"`wrong` pays more than `correct`. To reverse the task, write `rule: {other}` instead"
+            raise Mistake(message, "env", "rewards")
+        if isinstance(env, Corridor) and env.wrong_lick > 0:
+            raise Mistake("a lick that is scored as wrong must not pay; write 0 or less", "env", "wrong_lick")
 
     def check_follows(self, previous: "Phase") -> None:
         if self.agent.kind != previous.agent.kind:

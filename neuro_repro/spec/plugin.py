@@ -5,11 +5,12 @@ to the workers beside the settings, never inside a stored file.
 """
 
 import hashlib
-import linecache
 import sys
 import traceback
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -22,35 +23,54 @@ from pydantic.alias_generators import to_snake
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_small
 from neuro_repro.spec.base import Mistake, Settings
+from neuro_repro.spec.plugin_imports import MAX_BYTES, Importer, read_helpers
 
-MAX_BYTES = 1_000_000
+
+@dataclass(frozen=True)
+class Code:
+    source: bytes = field(compare=False)
+    helpers: dict[str, bytes] = field(compare=False)
+    folder: Path = field(compare=False)
+    # Each reading runs anew, even in a notebook's old workers, since the code may load files of its own.
+    package: str = field(default_factory=lambda: f"neuro_repro_plugin_{uuid.uuid4().hex}")
 
 
 class Plugin(Settings):
     name: str
     sha256: str
-    _source: bytes | None = PrivateAttr(None)
+    _code: Code | None = PrivateAttr(None)
 
     @classmethod
     def read(cls, path: Path) -> "Plugin":
         source = read_small(path, MAX_BYTES, "a Python plug-in")
-        plugin = cls(name=path.name, sha256=hashlib.sha256(source).hexdigest())
-        plugin._source = source
+        code, digest = (
+            Code(source, read_helpers(path, source), path.parent.absolute()),
+            hashlib.sha256(source),
+        )
+        for name, helper in code.helpers.items():
+            digest.update(b"\0".join([b"", name.encode(), helper]))
+        plugin = cls(name=path.name, sha256=digest.hexdigest())
+        plugin._code = code
         return plugin
 
     def model_post_init(self, named: Any) -> None:
-        """A checkpoint is validated with the plug-in that the user named as its context."""
-        if isinstance(named, Plugin) and named.sha256 == self.sha256:
-            self._source = named._source
+        """A checkpoint is validated with the plug-in that the user named as its context.
+
+        One of format 1 has the hash of the file without its helpers.
+        """
+        code = named._code if isinstance(named, Plugin) else None
+        if code and self.sha256 in (named.sha256, hashlib.sha256(code.source).hexdigest()):
+            self._code = code
 
     def _ran(self) -> tuple[ModuleType, dict[str, Any]]:
-        if self._source is None:
+        if self._code is None:
             raise InputError(
                 f"This agent needs the code in {self.name}, which a checkpoint does not hold. Name that "
-                f"file, as it was in training (SHA-256 {self.sha256[:12]}...), with --plugin."
+                f"file with --plugin, as it and its own modules were in training "
+                f"(SHA-256 {self.sha256[:12]}...)."
             )
         with blamed(self.name):
-            return _run(self.name, self.sha256, self._source)
+            return _run(self.name, self._code)
 
     def classes(self) -> dict[str, Any]:
         """Runs the file. Its `RewardPrediction` is called `reward_prediction` in a spec."""
@@ -84,15 +104,18 @@ def blamed(name: str) -> Iterator[None]:
 
 
 @cache
-def _run(name: str, sha256: str, source: bytes) -> tuple[ModuleType, dict[str, Any]]:
+def _run(name: str, code: Code) -> tuple[ModuleType, dict[str, Any]]:
     """The module, and what it put in Gymnasium's registry."""
-    before = dict(gymnasium.registry)
-    module = ModuleType(f"neuro_repro_plugin_{sha256[:16]}")
-    # pydantic, numba and tracebacks look for the module and its lines.
-    module.__file__, sys.modules[module.__name__] = name, module
-    linecache.cache[name] = len(source), None, source.decode(errors="replace").splitlines(True), name
-    exec(compile(source, name, "exec"), vars(module))
-    return module, {id: env for id, env in gymnasium.registry.items() if env is not before.get(id)}
+    before, importer = dict(gymnasium.registry), Importer(code.package, code.folder, code.helpers)
+    # pydantic and numba look for the module.
+    module = sys.modules[code.package] = ModuleType(code.package)
+    module.__path__ = []
+    importer.execute(module, name, code.source)
+    registered = {id: env for id, env in gymnasium.registry.items() if env is not before.get(id)}
+    for env in registered.values():
+        if isinstance(env.entry_point, str):
+            env.entry_point = importer.qualified(env.entry_point)
+    return module, registered
 
 
 class Part(Settings):

@@ -30,7 +30,7 @@ class Rewards(Settings):
     """What each event pays. Every other step pays 0."""
 
     correct: Reward = 10.0
-    """For reaching the end of the arm on the side that had more towers."""
+    """For reaching the end of the arm on the correct side."""
 
     wrong: Reward = 0.0
     """For reaching the end of the other arm."""
@@ -50,6 +50,9 @@ class Towers(Settings):
 
     kind: Literal["towers"] = "towers"
     """Selects this task."""
+
+    rule: Literal["more", "fewer"] = "more"
+    """The correct side is that with more towers, or with fewer."""
 
     length: Count = Field(200, le=2000)
     """Centimetres from the start to the arms."""
@@ -79,9 +82,16 @@ class Towers(Settings):
     """What the agent is paid."""
 
     @property
+    def return_range(self) -> tuple[float, float]:
+        pay = self.rewards
+        steps, endings = (0, pay.overturn, pay.back_wall), (0, pay.correct, pay.wrong)
+        return min(endings) + self.time_limit * min(steps), max(endings) + self.time_limit * max(steps)
+
+    @property
     def drawing(self) -> str:
         return (
             f"A corridor of {self.length} cm with {self.min_towers} to {self.max_towers} towers on each side."
+            f" The side with {self.rule} is correct."
         )
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """Settings of the first paper's other tasks: the circular track, the alternating T-maze and the corridor."""
 
+from math import ceil
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -36,6 +37,10 @@ class Ring(Settings):
         return 4 * (self.side - 1)
 
     @property
+    def return_range(self) -> tuple[float, float]:
+        return 0, ceil(self.time_limit / self.states)
+
+    @property
     def drawing(self) -> str:
         return f"A circular track of {self.states} cells."
 
@@ -59,6 +64,11 @@ class TMaze(Settings):
     def states(self) -> int:
         """A bound: a step has about three outcomes."""
         return 100 * 3**self.memory
+
+    @property
+    def return_range(self) -> tuple[float, float]:
+        """A step costs at most 1, and rewards of 5 lie at least 6 steps apart."""
+        return -self.time_limit, 5 * (self.time_limit // 6)
 
     @property
     def drawing(self) -> str:
@@ -85,6 +95,10 @@ class Corridor(Settings):
     @property
     def states(self) -> int:
         return 2 * (self.approach + self.grating)
+
+    @property
+    def return_range(self) -> tuple[float, float]:
+        return min(0, self.wrong_lick), 1
 
     @property
     def drawing(self) -> str:

@@ -52,7 +52,7 @@ def check_free(out: Path, stage: str, names: Iterable[str]) -> None:
     for name in sorted(set(names) - _written(out, stage)):
         if (out / name).exists():
             raise InputError(
-                f"{out / name}: neuro-repro did not write this file and would replace it. "
+                f"{out / name}: this command did not write this file and would replace it. "
                 "Move it, or choose another --out."
             )
 

@@ -55,6 +55,11 @@ def track(spec: Path) -> None:
     typer.echo(f"`dvc repro plot@{spec.stem}` now writes results/{spec.stem}/report.html.")
 
 
+def compare_recipes() -> None:
+    with workers(1) as pool:
+        pool.call("neuro_repro.stages.recipes:draw_recipes", PUBLISHED, PUBLISHED / "towers-recipes")
+
+
 def smoke(specs: list[Path]) -> None:
     """Runs and publishes specs at smoke scale. Each core keeps its worker, which is slow to start."""
 

@@ -74,7 +74,7 @@ def publish_agent(spec: Path, seed: int, store: Path) -> None:
     entry = Store(store).entries(variant.phases, [seed])[seed]
     if not entry.is_finished():
         with workers() as pool:
-            train([variant], experiment.seeds[seed : seed + loky.cpu_count()], Store(store), pool)
+            train([variant], range(seed, experiment.seeds.stop)[: loky.cpu_count()], Store(store), pool)
     target = AGENTS / f"{spec.stem}-{seed}"
     copy_file(entry.checkpoint(variant.phases[-1].checkpoints[-1]), target.with_suffix(".safetensors"))
     write_rows(target.with_suffix(".csv"), list(entry.log()[0]), log_rows(entry))

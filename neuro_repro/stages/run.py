@@ -6,7 +6,7 @@ from pathlib import Path
 
 from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.stages.outputs import locked
-from neuro_repro.stages.plot import plot_stage
+from neuro_repro.stages.plot import load_style, plot_stage
 from neuro_repro.stages.record import record_stage
 from neuro_repro.stages.train import check_trained, train_stage
 from neuro_repro.training.cluster import cluster
@@ -40,7 +40,9 @@ def run_stages(
     store: Path | None = None,
     device: Device = Device.cpu,
     scheduler: str | None = None,
+    style: Path | None = None,
 ) -> None:
+    look = load_style(style, pool)
     with locked(out):
         if stage in (None, Stage.train):
             kept = Store((store or out / ".store").absolute(), device.value)
@@ -53,4 +55,4 @@ def run_stages(
         if stage in (None, Stage.analyse):
             pool.call("neuro_repro.stages.analyse.stage:analyse_stage", experiment, out)
         if stage in (None, Stage.plot):
-            plot_stage(out, pool)
+            plot_stage(out, pool, look)

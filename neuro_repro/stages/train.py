@@ -1,6 +1,7 @@
 """Stage 1: trains, then copies scores and checkpoints out of the store."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from neuro_repro.errors import InputError
 from neuro_repro.files import copy_file, write_text
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
+from neuro_repro.stages.notices import design_lines
 from neuro_repro.stages.outputs import check_free, checkpoint_name, claim, table_writer, write_rows
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Entry, Store
@@ -29,6 +31,11 @@ def train_stage(experiment: Experiment, out: Path, store: Store, pool: Pool) -> 
         for number in phase.checkpoints
     }
     check_free(out, "train", [*TABLES, *copies])
+    # Before anything is removed: these would be another command's, or the user's.
+    check_free(out, "analyse", ["tables/report.json"])
+    check_free(out, "plot", ["report.html"])
+    for line in design_lines(experiment):
+        print(line, file=sys.stderr)
     train(experiment.variants, experiment.seeds, store, pool)
 
     # The later stages' files describe the old results, and must not outlive them.
@@ -84,7 +91,9 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, sw
         )
 
     with (
-        table_writer(out / "scores.csv", [*RUN, "episode", "step", "score", *swept]) as scores,
+        table_writer(
+            out / "scores.csv", [*RUN, "episode", "step", "score", "reward", "length", *swept]
+        ) as scores,
         table_writer(out / "log.csv", [*RUN, *logged, *swept]) as everything,
     ):
         for run, (*_, entry) in zip(runs, phases, strict=True):

@@ -10,8 +10,9 @@ from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays, read_arrays, write_arrays
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.plugin import Plugin
+from neuro_repro.training.migrations import migrated
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class Checkpoint:
                 raise InputError(
                     f"{path}: written in format {about['format']}, by a newer version; upgrade neuro-repro."
                 )
+            settings = migrated(about["phase"], about["format"])
             checkpoint = cls(
                 weights,
-                Phase.model_validate({"name": "saved", **about["phase"]}, context=plugin),
+                Phase.model_validate({"name": "saved", **settings}, context=plugin),
                 int(about["seed"]),
             )
         except InputError:

@@ -6,11 +6,10 @@ seeds: 2
 env:
   kind: gymnasium
   id: MiniGrid-Empty-5x5-v0
-  white: 10  # its images hold small codes for objects and colours, not brightnesses
 
 agent:
   kind: a2c
-  encoder: [{kind: conv, channels: 16, kernel: 2}, {kind: linear, units: 64}]  # the default needs 60 x 60
+  encoder: [{kind: conv, channels: 16, kernel: 2}, {kind: linear, units: 64}]  # the default is larger than this needs
   core_size: 64
   head_layers: [64]
   environments: 16

@@ -6,11 +6,9 @@ seeds: 2
 env:
   kind: gymnasium
   id: MiniGrid-Empty-5x5-v0
-  white: 10  # its images hold small codes for objects and colours, not brightnesses
 
 agent:
   kind: dqn
-  # The default encoder's pooling would drop the image's last line, which is where the agent stands.
   encoder: [{kind: conv, channels: 16, kernel: 2}, {kind: linear, units: 64}]
   latent_size: 32
   value_layers: [64]

@@ -71,7 +71,13 @@ def test_the_papers_network(choices):
 
 widths = st.integers(2, 20)
 convs = st.fixed_dictionaries(
-    {"kind": st.just("conv"), "channels": widths, "kernel": st.integers(1, 10), "stride": st.integers(2, 3)}
+    {
+        "kind": st.just("conv"),
+        "channels": widths,
+        "kernel": st.integers(1, 10),
+        "stride": st.integers(2, 3),
+        "pad": st.booleans(),
+    }
 )
 linears = st.fixed_dictionaries({"kind": st.just("linear"), "units": widths})
 

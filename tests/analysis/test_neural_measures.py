@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuro_repro.analysis.claims import Sample, rank_tests
+from neuro_repro.analysis.claims import decide
 from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
-from neuro_repro.analysis.statistics import bootstrap_interval, shares, slopes
+from neuro_repro.analysis.statistics import Sample, shares, slope_weights
 from neuro_repro.analysis.tuning import selectivity_index, turn_similarity
 from neuro_repro.envs.tabular.grid import grid_task
 from neuro_repro.recording.swap import choose_unit, swapped_links
@@ -83,20 +83,11 @@ def test_the_swap_takes_the_unit_with_most_contrast_and_links_its_paths():
     assert choose_unit(responses[:, :1], task) is None
 
 
-def test_the_bootstrap_is_repeatable_and_near_the_normal_interval():
-    values = np.random.default_rng(0).normal(size=400)
-    interval = bootstrap_interval(np.append(values, NAN))
-    assert interval == bootstrap_interval(values)
-    assert interval["high"] - interval["low"] == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.05)
-
-
 def test_slopes_and_shares():
-    assert slopes(np.array([[1.0, 3, 9], [2, 2, 2]]), [0, 1, 4]) == pytest.approx([2, 0])
+    assert (np.array([[1.0, 3, 9], [2, 2, 2]]) @ slope_weights([0, 1, 4])) == pytest.approx([2, 0])
     assert shares(np.array([-9, 0.5, 1.5, 1.5, NAN]), np.array([0, 1, 2])).tolist() == [0.5, 0.5]
 
 
 def test_an_unpaired_test_counts_the_seeds_left():
-    (test,) = rank_tests(
-        [Sample(np.array([5, 6, 7, 8, NAN]), True, 0, np.array([0, 1, 2, 3, 4.0]))]
-    ).itertuples()
-    assert (test.mean, test.seeds, test.as_claimed, test.p) == (4.5, 4, True, pytest.approx(2 / 126))
+    test = decide(Sample.of([5, 6, 7, 8, NAN]), Sample.of([0, 1, 2, 3, 4]), True, 0, 0)
+    assert (test["mean"], test["seeds"], test["verdict"]) == (4.5, 4, "reproduced")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from neuro_repro.analysis.choices import choice_measures, count_effect
-from neuro_repro.analysis.claims import Sample, rank_tests, verdict
 from neuro_repro.analysis.geometry import gradients, path_split
 from neuro_repro.analysis.tuning import monotonicity, tuning_curves
 
@@ -43,16 +42,3 @@ def test_gradients():
 def test_paths_that_fan_out():
     progress, side = np.tile([0.1, 0.5, 0.9, 1.2], 2), np.repeat([-1, 1], 4)
     assert path_split(np.column_stack([progress, progress * side]), progress, side) == pytest.approx(9)
-
-
-@pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        ([1, 2, NAN], "reproduced"),
-        ([0, 2], "inconclusive"),
-        ([0, 0.9], "not reproduced"),
-        ([2], "inconclusive"),
-    ],
-)
-def test_a_threshold_must_hold_or_fail_in_every_seed(values, expected):
-    assert verdict(rank_tests([Sample(np.array(values, float), True, 1, every_seed=True)])) == expected

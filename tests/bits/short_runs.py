@@ -1,4 +1,4 @@
-"""Prints the hash of the weights after the first updates of both published agents, in this very process."""
+"""Prints the hash of the weights after the first updates of the published agents, in this very process."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,15 +9,17 @@ from neuro_repro.training.fit import fit
 from neuro_repro.training.store import Store
 
 SPECS = Path(__file__).parents[2] / "specs"
+# A short corridor, so that these few steps reach the arms and end trials.
+SHORT_TOWERS = [
+    "phases.0.steps=360",
+    "agent.environments=3",
+    "agent.rollout=40",
+    "env={kind: towers, length: 20, max_towers: 2, time_limit: 70}",
+]
 RUNS = {
     "predictive-2b": ["phases.0.episodes=3", "conditions.predictive.agent.losses.positive.horizon=0.5"],
-    # A short corridor, so that these few steps reach the arms and end trials.
-    "towers": [
-        "phases.0.steps=360",
-        "agent.environments=3",
-        "agent.rollout=40",
-        "env={kind: towers, length: 20, max_towers: 2, time_limit: 70}",
-    ],
+    "towers": SHORT_TOWERS,
+    "towers-quick": SHORT_TOWERS,
 }
 
 for name, changes in RUNS.items():
@@ -26,4 +28,4 @@ for name, changes in RUNS.items():
         store = Store(Path(folder))
         fit(store, history, [0])
         final = store.entries(history, [0])[0].checkpoint(history[-1].checkpoints[-1])
-        print(history[-1].agent.kind, Checkpoint.load(final).sha256)
+        print(name, Checkpoint.load(final).sha256)

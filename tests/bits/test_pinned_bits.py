@@ -13,8 +13,9 @@ import pytest
 from neuro_repro.bits import is_x86
 
 PINNED = {
-    "dqn": "b7d4f553ddbc4798d5ce83971deef106ec71f4a9b0d8a7dbd1ea8c5295bdf5e4",
-    "a2c": "92effb2afa344193662605b8836912b15710769953e7b69487fa2f0562322e4b",
+    "predictive-2b": "b7d4f553ddbc4798d5ce83971deef106ec71f4a9b0d8a7dbd1ea8c5295bdf5e4",
+    "towers": "bd8df6f7f32cd1d676cf1c3fd3ed3f5b8827d57d2446d81b40136e538062ece9",
+    "towers-quick": "92effb2afa344193662605b8836912b15710769953e7b69487fa2f0562322e4b",
 }
 PROGRAM = Path(__file__).with_name("short_runs.py")
 

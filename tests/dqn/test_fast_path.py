@@ -15,6 +15,7 @@ from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.kernels.adam import BETA1, adam_steps
 from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.matrix import multiply
+from neuro_repro.spec.dqn import PAPER_ENCODER
 
 
 def plain_losses(network, images, drawn, options):
@@ -86,14 +87,14 @@ def test_the_other_tasks(env, agent):
 def test_encoding_only_what_is_needed_acts_as_encoding_everything_does(monkeypatch):
     settings = phase(
         {"kind": "t_maze", "memory": 2, "time_limit": 30},
-        {"losses": PREDICTIVE, "epsilon": 0.5, "target_every": 25},
+        {"losses": PREDICTIVE, "epsilon": 0.5, "target_every": 25, "encoder": PAPER_ENCODER},
         episodes=4,
     )
     (needed,) = train(settings, seeds=(0, 1))
     monkeypatch.setattr("neuro_repro.agents.dqn.module.MANY_STATES", ())
     (everything,) = train(settings, seeds=(0, 1))
     # Gradients are compared above, at one update; over many, Adam lets rounding errors grow.
-    for name in ("replay", "scores", "target_values"):
+    for name in ("replay", "tests", "target_values"):
         np.testing.assert_allclose(
             needed.outcomes[1].state[name], everything.outcomes[1].state[name], atol=1e-4
         )
@@ -101,13 +102,19 @@ def test_encoding_only_what_is_needed_acts_as_encoding_everything_does(monkeypat
 
 widths = st.integers(3, 40)
 convs = st.fixed_dictionaries(
-    {"kind": st.just("conv"), "channels": widths, "kernel": st.integers(1, 3), "stride": st.integers(1, 2)}
+    {
+        "kind": st.just("conv"),
+        "channels": widths,
+        "kernel": st.integers(1, 3),
+        "stride": st.integers(1, 2),
+        "pad": st.booleans(),
+    }
 )
 linears = st.fixed_dictionaries({"kind": st.just("linear"), "units": widths})
 
 
 @given(
-    maps=st.lists(convs | st.just({"kind": "pool"}), max_size=3),
+    maps=st.lists(convs | st.fixed_dictionaries({"kind": st.just("pool"), "pad": st.booleans()}), max_size=3),
     tail=st.lists(linears, max_size=2),
     latent=widths,
     hidden=st.lists(widths, max_size=3),

@@ -10,8 +10,7 @@ from safetensors.numpy import save_file
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_arrays, write_arrays
-from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages.check import describe
+from neuro_repro.stages.outputs import write_files
 from neuro_repro.training.checkpoint import Checkpoint
 
 NAME = "../<script>$x$"
@@ -70,7 +69,17 @@ def copy(home, tmp_path):
 
 def test_tables(home):
     scores, runs = table(home / "out/scores.csv"), table(home / "out/runs.csv")
-    assert list(scores) == ["condition", "seed", "phase", "episode", "step", "score", "agent.latent_size"]
+    assert list(scores) == [
+        "condition",
+        "seed",
+        "phase",
+        "episode",
+        "step",
+        "score",
+        "reward",
+        "length",
+        "agent.latent_size",
+    ]
     assert list(runs) == [
         "condition",
         "seed",
@@ -89,7 +98,7 @@ def test_tables(home):
         > scores.query("episode == 0").score.mean()
     )
     (claim,) = table(home / "out/tables/claims.csv").itertuples()
-    expected = scores.query("condition == 'no' and episode >= 30 and `agent.latent_size` == 10").score.mean()
+    expected = scores.query("condition == 'no' and episode >= 35 and `agent.latent_size` == 10").score.mean()
     assert (claim.value, claim.seeds, claim.verdict) == (pytest.approx(expected, abs=1e-5), 3, "inconclusive")
 
 
@@ -98,6 +107,7 @@ def test_the_report_holds_its_figures_and_names_stay_text(home):
     assert report.count("data:image/png") == len(list(home.glob("out/figures/*.pdf"))) == 6
     assert not re.search("<script>|<b>|https?:", report)
     assert "&lt;script&gt;" in report
+    assert re.findall("<h2>(.*)</h2>", report) == ["Answers", "Claims", "What differs between conditions"]
     assert {path.name for path in home.iterdir()} == {"out", "spec.yaml"}
 
 
@@ -253,7 +263,7 @@ def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
     path = tmp_path / "changed.safetensors"
     for write, words in (
         (lambda: save_file(weights, path), "not a whole"),
-        (lambda: write_arrays(path, weights, about | {"format": 2}), "upgrade"),
+        (lambda: write_arrays(path, weights, about | {"format": 3}), "upgrade"),
         (lambda: write_arrays(path, {}, about), "do not fit"),
     ):
         write()
@@ -261,11 +271,27 @@ def test_foreign_and_newer_checkpoints_are_refused(home, tmp_path):
             Checkpoint.load(path)
 
 
-@pytest.mark.parametrize(("last_row", "is_blind"), [("#####", False), ("....#", True)])
-def test_check_says_where_the_encoder_is_blind(tmp_path, last_row, is_blind):
-    rows = "\\n".join(["....#", ".G..#", "....#", "....#", last_row])
-    text = f'env: {{kind: grid, map: "{rows}"}}\n'
-    (tmp_path / "spec.yaml").write_text(
-        text + "name: a\nagent: {kind: dqn}\nphases: [{name: a, episodes: 1}]"
+def test_a_blind_encoder_and_what_differs_are_named_by_check_run_and_the_report(home, command, tmp_path):
+    changes = [
+        "agent.encoder=[{kind: conv, channels: 2, kernel: 3, stride: 2}]",
+        "analyses=[{kind: final_score}]",
+        "claims=[]",
+    ]
+    options = home / "spec.yaml", "--scale", "smoke", *(f"--set={change}" for change in changes)
+    (tmp_path / "journal.mplstyle").write_text("savefig.format: svg")
+    style = "--style", tmp_path / "journal.mplstyle"
+    outputs = (
+        command("check", *options).stdout,
+        command("run", *options, *style, "--out", tmp_path, "--jobs", 1).stderr,
     )
-    assert ("blind" in "".join(describe(load_experiment(tmp_path / "spec.yaml"), 1))) == is_blind
+    for output in (*outputs, (tmp_path / "report.html").read_text(encoding="utf-8")):
+        assert all(words in output for words in ("blind to 7 pixels", "agent.losses.positive.horizon"))
+    assert {path.stem for path in tmp_path.glob("figures/*.svg")} == {"task", "final_score"}
+
+
+def test_another_commands_folder_loses_nothing(home, command, tmp_path):
+    write_files(tmp_path, "manifold", {"tables/report.json": "{}"})
+    write_files(tmp_path, "plot", {"report.html": "theirs", "figures/embedding.png": "theirs"})
+    before = files(tmp_path)
+    assert "did not write this file" in command("run", home / "spec.yaml", "--out", tmp_path, code=2).stderr
+    assert files(tmp_path) == before

@@ -14,7 +14,7 @@ def test_transfer(tmp_path):
     shutil.copytree(ROOT / "specs", tmp_path / "specs")
     outputs = follow("docs/transfer.md", tmp_path)
     report = (tmp_path / "out/mine/report.html").read_text(encoding="utf-8")
-    assert all(words in report for words in ("jump start", "from scratch", "p holm", "Smoke scale"))
+    assert all(words in report for words in ("jump start", "from scratch", "<h2>Answers", "Smoke scale"))
     assert "Place fields (encoder.linear1)" in report
     assert "already trained" in outputs[-1]
 

@@ -44,8 +44,8 @@ def is_empty(group):
 
 @pytest.mark.parametrize(
     ("spec", "stop"),
-    [(DQN, signal.SIGINT), pytest.param(DDP, signal.SIGKILL, marks=pytest.mark.slow)],
-    ids=["dqn", "ddp"],
+    [(DQN, signal.SIGINT), (DQN, signal.SIGTERM), pytest.param(DDP, signal.SIGKILL, marks=pytest.mark.slow)],
+    ids=["dqn", "worker", "ddp"],
 )
 def test_stopped_in_the_last_phase(command, tmp_path, spec, stop):
     (tmp_path / "spec.yaml").write_text(spec)
@@ -58,7 +58,11 @@ def test_stopped_in_the_last_phase(command, tmp_path, spec, stop):
 
     process = command(*run, tmp_path / "stopped", background=True, NEURO_REPRO_SAVE_SECONDS="0.2")
     wait_until(is_in_last_phase)
-    process.send_signal(stop)
+    if stop == signal.SIGTERM:
+        max(psutil.Process(process.pid).children(), key=lambda child: child.cpu_times().user).terminate()
+        assert "told to stop" in process.stderr.read()
+    else:
+        process.send_signal(stop)
     assert process.wait() != 0
     wait_until(lambda: is_empty(process.pid))
     assert is_in_last_phase()

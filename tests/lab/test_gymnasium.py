@@ -113,8 +113,12 @@ def test_resuming_equals_not_stopping(kind):
     [
         [{"kind": "linear", "units": 5}],
         [{"kind": "conv", "channels": 3, "kernel": 2}] * 2 + [{"kind": "pool"}],
+        [
+            {"kind": "conv", "channels": 3, "kernel": 2, "stride": 2, "pad": True},
+            {"kind": "pool", "pad": True},
+        ],
     ],
-    ids=["linear", "conv"],
+    ids=["linear", "conv", "padded"],
 )
 @pytest.mark.parametrize(("losses", "episodes"), [(PREDICTIVE, 2), ({}, 4)], ids=["one update", "eleven"])
 def test_the_kernels_learn_from_frames_as_a_gpu_would(noise, encoder, losses, episodes, monkeypatch):
@@ -168,7 +172,6 @@ def test_recordings_hold_the_numbers_in_info(kind, layer, units):
         ("id: CartPole-v1", "need images"),
         ("id: Pendulum-v1", "need discrete actions"),
         ("id: Toy-v0, options: {colour: red}", "cannot be made .*colour"),
-        ("id: Toy-v0, options: {shape: [2, 2]}", "too small for the encoder"),
         ("id: Toy-v0, image_key: image", "no dicts"),
     ],
 )

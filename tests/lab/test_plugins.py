@@ -1,7 +1,9 @@
 """A user's losses, tasks and analyses."""
 
 import json
+import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from support import assert_same, train
@@ -152,7 +154,7 @@ class Room(Environment):
     weights, about = read_arrays(path)
     assert "gymnasium.make" not in json.dumps(about)
     (tmp_path / "mine.py").write_text(HEAD + source + "# edited")
-    with pytest.raises(InputError, match="as it was in training"):
+    with pytest.raises(InputError, match="were in training"):
         evaluate(Checkpoint.load(path, Plugin.read(tmp_path / "mine.py")), range(1), 0)
     about["phase"]["env"]["part"]["plugin"]["_source"] = "print()"
     write_arrays(path, weights, about)
@@ -165,7 +167,41 @@ def test_an_id_means_what_the_plugin_says_now_and_a_stock_id_needs_no_plugin(loa
     def env(side, id):
         ring = f"gymnasium.make('neuro_repro/Ring-v0', side={side}).unwrapped"
         source = f"gymnasium.register('Mine-v0', lambda: {ring})"
-        return load(source, "conditions={}", f"env={{kind: gymnasium, id: {id}}}").variants[0].phases[0].env
+        return load(source, "conditions={}", f"env={{kind: gymnasium, id: {id}, best_return: 5}}").variants[0].phases[0].env
 
     assert [env(side, "Mine-v0").make().observation_space.shape[1] for side in (3, 4, 3)] == [5, 6, 5]
     assert env(3, "neuro_repro/Ring-v0") == env(4, "neuro_repro/Ring-v0")
+
+
+HELPED = """
+import helper
+from tools.sizes import WIDTH
+gymnasium.register("Helped-v0", "rooms:Room")
+class Mine(DqnLoss):
+    def head(self):
+        import tools.sizes
+        return [helper.WIDTH, WIDTH, tools.sizes.WIDTH]
+    def terms(self, batch, networks, head): return batch.reward
+"""
+
+
+def test_a_plugins_own_modules_are_found_hashed_and_never_stale(load, tmp_path):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/__init__.py").write_text("")
+    (tmp_path / "tools/sizes.py").write_text("from .deep import WIDTH")
+    (tmp_path / "tools/deep.py").write_text("from base import WIDTH")
+    (tmp_path / "rooms.py").write_text(
+        "from neuro_repro.envs.tabular.kinds import make_env\nRoom = lambda: make_env('ring')"
+    )
+    found = []
+    for helper, base, unused in ((2, 3, 0), (4, 3, 0), (4, 5, 0), (4, 5, 1)):
+        for name, width in {"helper": helper, "base": base, "unused": unused}.items():
+            (tmp_path / f"{name}.py").write_text(f"WIDTH = {width}")
+        found.append(load(HELPED).variants[1].phases)
+    heads = [phases[0].agent.losses.own["mine"].part.build().head() for phases in found]
+    assert heads == [[2, 3, 3], [4, 3, 3], [4, 5, 5], [4, 5, 5]]
+    hashes = [phases[0].agent.losses.own["mine"].part.plugin.sha256 for phases in found]
+    assert len(set(hashes[:3])) == 3
+    assert hashes[2] == hashes[3]
+    assert gymnasium.make("Helped-v0", disable_env_checker=True).action_space.n == 4
+    assert "helper" not in sys.modules

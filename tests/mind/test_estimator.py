@@ -15,6 +15,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from neuro_repro import MIND
 from neuro_repro.analysis.mind import estimator
@@ -130,3 +131,16 @@ def test_a_fresh_process_gives_the_same_bits_without_torch_or_the_global_generat
 def test_mistakes_are_named(changes, activity, groups, message):
     with pytest.raises((ValueError, TypeError), match=message):
         MIND(**SMALL, **changes).fit(activity, groups=groups)
+
+
+def test_it_computes_on_one_thread_and_leaves_the_users_setting(monkeypatch):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    seen, eigh = set(), np.linalg.eigh
+    monkeypatch.setattr(
+        np.linalg, "eigh", lambda matrix: seen.update(threads() if matrix.ndim == 2 else ()) or eigh(matrix)
+    )
+    with threadpool_limits(2):
+        MIND(2, n_trees=1, n_landmarks=30).fit(np.random.default_rng(0).normal(size=(200, 5)))
+        assert (seen, threads()) == ({1}, {2})

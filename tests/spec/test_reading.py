@@ -107,9 +107,9 @@ def test_conditions_keep_their_names(load, name):
 
 def test_settings_carry_over_and_later_ones_win(load):
     text = SPEC.replace("plain: {}", "plain: {env: {pixels: scrambled}, phases: {second: {episodes: 3}}}")
-    text += "    agent: {learning_rate: 0.5}\n  - {name: third, episodes: 1}\nsweep: {agent.learning_rate: [1e-3, 0.01]}"
+    text += "    agent: {learning_rate: 0.5}\n  - {name: third, episodes: 1}\nsweep: {phases.first.agent.learning_rate: [1e-3, 0.01]}"
     plain, _, _, predictive = load(text).variants
-    assert plain.point == {"agent.learning_rate": "0.001"}
+    assert plain.point == {"phases.first.agent.learning_rate": "0.001"}
     assert [phase.agent.learning_rate for phase in predictive.phases] == [0.01, 0.5, 0.5]
     assert [(p.env.pixels, p.episodes, p.freeze) for p in plain.phases[1:]] == [
         ("scrambled", 3, ("encoder",)),
@@ -213,7 +213,6 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("#.G.#", "#BG.#", 21, "give it a reward in `other_goals`"),
         ("kind: grid", "kind: grid\n      goal_moves: 1", 18, "only a random goal can be moved"),
         ("kind: grid", "kind: grid\n      other_goals: {G: 1}", 18, "pattern"),
-        ("kind: grid", "kind: grid\n      reward: 0", 18, "no goal has a reward above 0"),
         ("seeds: 2", "analyses: [{kind: selectivity}]", 2, "needs a task of kind corridor"),
         ("seeds: 2", "analyses: [{kind: transfer, baseline: plane}]", 2, "Did you mean `plain`?"),
         ("seeds: 2", "sweep: {'agent.epsilon, agent.discount': [0.5]}", 2, "make each value a list"),
@@ -222,7 +221,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("map: |", "map:", 18, "Write `map: |`"),
         ("kind: grid", "kind: grid\n      time_limit: 1", 21, "`time_limit`"),
         ("freeze: [encoder]", "agent: {latent_size: 4}", 26, "add `encoder` to this phase's `reset`"),
-        ("freeze: [encoder]", "env: {map: ..G}", 26, "too small for the encoder"),
+        ("freeze: [encoder]", "agent: {encoder: [{kind: conv, channels: 1, kernel: 9}]}", 26, "too small for the encoder"),
         ("  latent_size", "\tlatent_size", 5, "Indent with spaces"),
         ("name: room", "name: !!python/object/apply:os.getcwd []", 1, "remove the tag"),
         ("name: room", "format: 2\nname: room", 1, "upgrade"),

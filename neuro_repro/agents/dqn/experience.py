@@ -14,6 +14,8 @@ STEP_NEXT, TEST_NEXT, UPDATE_NEXT = range(3)
 # A run's random streams.
 STREAMS = ("explore", "sample", "test")
 EXPLORE, SAMPLE, TEST = range(3)
+# What is logged of the test episodes, as means.
+TESTED = ("score", "reward", "length")
 # Columns of the replay.
 STATE, ACTION, NEXT_STATE, NEXT_ACTION = range(4)
 
@@ -46,8 +48,8 @@ class Runs(NamedTuple):
     streams: Array
     replay: Array  # [runs, capacity, 4]
     target_values: Array  # [runs, states, actions]: between copies the target network is this table
-    steps: Array  # [runs, episodes], like the next two: the log
-    scores: Array
+    steps: Array  # [runs, episodes]; this and the next two are the log
+    tests: Array  # [runs, episodes, TESTED]
     losses: Array
     loss_sums: Array  # over the current episode
 
@@ -118,20 +120,24 @@ def _after_update(counters: Array) -> int:
 @kernel
 def _test(runs: Runs, tables: Tables, values: Array, rules: Rules, run: int) -> None:
     """Scores the greedy policy and closes the episode's row in the log."""
-    total = 0.0
+    score, reward, length = 0.0, 0.0, 0
     for _ in range(rules.test_episodes):
         state = tables.starts[run, _below(runs.streams, run, TEST, tables.starts.shape[1])]
-        points = 0.0
-        for _ in range(rules.test_steps):
+        points, steps = 0.0, rules.time_limit
+        for step in range(rules.test_steps):
             action = best_action(values, run, state)
             points += tables.points[run, state, action]
+            reward += tables.rewards[run, state, action]
             if tables.ends[run, state, action]:
+                steps = step + 1
                 break
             state = tables.successors[run, state, action]
-        total += min(max(points, 0.0), 1.0)
+        score, length = score + min(max(points, 0.0), 1.0), length + steps
     counters = runs.counters[run]
     episode = counters[EPISODE]
-    runs.steps[run, episode], runs.scores[run, episode] = counters[STEPS], total / rules.test_episodes
+    runs.steps[run, episode] = counters[STEPS]
+    for column, total in enumerate((score, reward, float(length))):
+        runs.tests[run, episode, column] = total / rules.test_episodes
     for loss in range(runs.loss_sums.shape[1]):
         updates = counters[EPISODE_UPDATES]
         runs.losses[run, episode, loss] = runs.loss_sums[run, loss] / updates if updates else np.nan

@@ -7,6 +7,7 @@ import torch
 
 from neuro_repro.agents.base import Agent, Journal, Outcome
 from neuro_repro.agents.dqn.dense_stack import DenseStack
+from neuro_repro.agents.dqn.experience import TESTED
 from neuro_repro.agents.dqn.losses import Batch
 from neuro_repro.agents.dqn.networks import FrameNetworks
 from neuro_repro.agents.dqn.state import network_state
@@ -46,7 +47,7 @@ class GymDqnModule(Agent):
         state |= {f"target.{name}": state[f"{name}.weights"] for name in TARGETS}
         state |= {name: np.zeros(size, dtype) for name, dtype in REPLAY.items()}
         state |= {"frames": np.zeros((size, *found.shape), found.dtype), "counters": np.zeros(4, np.int64)}
-        state["log"] = np.zeros((phase.length, 3 + len(agent.losses.active)))
+        state["log"] = np.zeros((phase.length, 1 + len(TESTED) + len(agent.losses.active)))
         if previous is not None and phase.keeps_replay_of(history[-2]):
             stored, held = previous["counters"][STORED], len(previous["starts"])
             kept = np.arange(max(0, stored - min(held, size)), stored) % held
@@ -145,16 +146,17 @@ class GymDqnModule(Agent):
         self.counters[UPDATES] += 1
 
     def _test(self, episode: int) -> Array:
-        """The greedy policy's mean score and return."""
+        """The greedy policy's mean score, return and length."""
         self.env.np_random = stream(self.seed, f"{self.number}/test/{episode}")
-        totals, policy = np.zeros(2), {}
+        totals, policy = np.zeros(len(TESTED)), {}
         for _ in range(self.agent.test_episodes):
             frame, ended = self.env.reset()[0], False
             while not ended:
                 if (digest := _digest(frame)) not in policy:
                     policy[digest] = self._best(frame)
                 frame, reward, terminated, truncated, info = self.env.step(policy[digest])
-                ended, totals[1] = terminated or truncated, totals[1] + reward
+                ended = terminated or truncated
+                totals[1:] += reward, 1
             totals[0] += info["score"]
         return totals / self.agent.test_episodes
 
@@ -163,7 +165,7 @@ class GymDqnModule(Agent):
             self.journal.checkpoint(self.seed, episode, self.networks.weights_of(0))
         if not self.remaining():
             steps, *columns = self.state["log"].T
-            names = ["score", "reward", *(f"{name}_loss" for name in self.agent.losses.active)]
+            names = [*TESTED, *(f"{name}_loss" for name in self.agent.losses.active)]
             log = {"episode": np.arange(len(steps)), "step": steps.astype(np.int64)}
             log |= {name: column.astype(np.float32) for name, column in zip(names, columns, strict=True)}
             self.journal.finish(

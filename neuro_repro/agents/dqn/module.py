@@ -10,6 +10,7 @@ from neuro_repro.agents.dqn.dense_stack import DenseNetworks
 from neuro_repro.agents.dqn.experience import (
     EPISODE,
     STEPS,
+    TESTED,
     UPDATES,
     Rules,
     Runs,
@@ -140,7 +141,9 @@ class DqnModule(Agent):
         self.journal.checkpoint(seed, episodes - 1, self.networks.weights_of(run))
         if episodes == self.phase.length:
             states = self.states()
-            log = {"episode": np.arange(episodes), "step": runs.steps[run], "score": runs.scores[run]}
+            log = {"episode": np.arange(episodes), "step": runs.steps[run]}
+            log |= dict(zip(TESTED, runs.tests[run].T, strict=True))
+            log["reward"] = log["reward"].astype(np.float32)  # as the task holds it, so that 0.1 reads 0.1
             log |= {f"{name}_loss": runs.losses[run, :, index] for index, name in enumerate(self.losses)}
             self.journal.finish(seed, Outcome(states.pop(seed), log, updates, steps))
             self._restack(states)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuro_repro.agents.dense import initial_weights
-from neuro_repro.agents.dqn.experience import COUNTERS, NEXT_STATE, STATE, STORED, STREAMS, Runs
+from neuro_repro.agents.dqn.experience import COUNTERS, NEXT_STATE, STATE, STORED, STREAMS, TESTED, Runs
 from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.envs.tabular.task import Task
 from neuro_repro.files import Arrays
@@ -85,7 +85,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         replay=np.zeros((agent.replay_size, 4), np.int32),
         target_values=np.zeros(task_with_remembered_states(history, seed).rewards.shape, np.float32),
         steps=np.zeros(phase.length, np.int64),
-        scores=np.zeros(phase.length),
+        tests=np.zeros((phase.length, len(TESTED))),
         losses=np.zeros((phase.length, losses), np.float32),
         loss_sums=np.zeros(losses),
     )

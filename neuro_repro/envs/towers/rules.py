@@ -51,7 +51,8 @@ class Trials:
         # towers[trial, side, y] says whether a tower stands from y to y + 1.
         self.towers = np.zeros((count, 2, settings.length), np.bool_)
         pay = settings.rewards
-        self._limits = (settings.time_limit, pay.correct, pay.wrong, pay.overturn, pay.back_wall)
+        sign = 1 if settings.rule == "more" else -1
+        self._limits = (settings.time_limit, sign, pay.correct, pay.wrong, pay.overturn, pay.back_wall)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that changes, by name. These are the live arrays, not copies."""
@@ -124,6 +125,7 @@ def _step(
     steps: NDArray[np.int64],
     towers: NDArray[np.bool_],
     time_limit: int,
+    rule_sign: int,
     correct: float,
     wrong: float,
     overturn: float,
@@ -153,7 +155,7 @@ def _step(
             y[i] = min(max(ahead, nearest), farthest)
             if abs(x[i]) >= GOAL_DISTANCE:
                 choice[i] = 1 if x[i] > 0 else -1
-                success[i] = choice[i] * _lead(towers[i], length) > 0
+                success[i] = rule_sign * choice[i] * _lead(towers[i], length) > 0
                 reward[i] = correct if success[i] else wrong
             elif ahead > farthest:
                 reward[i] = back_wall

@@ -5,76 +5,91 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neuro_repro.analysis.claims import Sample, rank_tests, verdict
-from neuro_repro.analysis.statistics import Floats, slopes
-from neuro_repro.spec.claims import Test
+from neuro_repro.analysis.claims import decide, decide_by_every_seed, deciding_test
+from neuro_repro.analysis.statistics import Sample, slope_weights
+from neuro_repro.spec.claims import Claim, Test
 from neuro_repro.spec.experiment import Experiment, value_label
+from neuro_repro.stages.analyse.findings import Findings
 
-CLAIM_COLUMNS = ["paper", "panel", "claim", "paper_value", "value", "low", "high", "seeds", "verdict"]
+RESULT = ("smallest_effect", "low", "high", "seeds", "seeds_needed", "verdict")
+CLAIM_COLUMNS = ["paper", "panel", "claim", "test", "paper_value", "value", *RESULT]
 TEST_COLUMNS = [
-    *(
-        "panel",
-        "measure",
-        "of",
-        "minus",
-        "paired",
-        "across",
-        "where",
-        "expect",
-        "bound",
-        "mean_of",
-        "mean_minus",
-    ),
-    *("mean", "low", "high", "seeds", "p", "p_holm", "seeds_as_claimed", "as_claimed", "decided"),
+    *("panel", "analysis", "measure", "of", "minus", "paired", "across", "where", "expect", "bound"),
+    *("mean_of", "mean_minus", "mean", "p", "seeds_as_claimed", *RESULT, "decides"),
 ]
 
 
-def _values(test: Test, condition: str, samples: pd.DataFrame) -> Floats:
-    """One for each seed: the measure, or its slope across the swept key."""
-    for key, value in {"condition": condition, **{k: value_label(v) for k, v in test.where.items()}}.items():
-        samples = samples[samples[key] == value]
-    column = test.across or "condition"
-    values = samples.drop_duplicates(["seed", column], keep="last").pivot(
-        index="seed", columns=column, values=test.measure
-    )
-    return slopes(values.to_numpy(float), values.columns) if test.across else values.to_numpy(float)[:, 0]
+def _rows(test: Test, samples: pd.DataFrame) -> pd.DataFrame:
+    """Those of the last phase and checkpoint."""
+    for key, value in test.where.items():
+        samples = samples[samples[key] == value_label(value)]
+    samples = samples[samples["condition"].isin([*test.of, test.minus])]
+    return samples.drop_duplicates(["seed", "condition", *filter(None, [test.across])], keep="last")
 
 
-def _sample(test: Test, samples: pd.DataFrame) -> tuple[Sample, dict[str, Any]]:
-    """What is tested, and its description."""
-    columns = np.column_stack([_values(test, condition, samples) for condition in test.of])
-    values = slopes(columns, range(len(test.of))) if len(test.of) > 1 else columns[:, 0]
-    where = ", ".join(f"{key}={value_label(value)}" for key, value in test.where.items())
-    described = test.model_dump() | {
-        "of": " < ".join(test.of),
-        "where": where,
-        "mean_of": pd.Series(values).mean(),
-    }
-    sample = Sample(values, test.expect == "above", test.bound, every_seed=test.every_seed)
+def _terms(test: Test, conditions: tuple[str, ...], rows: pd.DataFrame) -> tuple[Any, Any]:
+    """Columns [seeds, terms], and the weights that make of them the measure or its slope."""
+    key = test.across or "condition"
+    wide = rows[rows["condition"].isin(conditions)].pivot(index="seed", columns=key, values=test.measure)
+    if test.across:
+        return wide.to_numpy(float), slope_weights(wide.columns)
+    weights = slope_weights(range(len(conditions))) if len(conditions) > 1 else np.ones(1)
+    return wide[list(conditions)].to_numpy(float), weights
+
+
+def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict[str, Any]:
+    rows = _rows(test, found.samples)
+    within, (columns, weights) = found.measure(test.measure).range_in(rows), _terms(test, test.of, rows)
+    sample, control = Sample.contrast(columns, weights, within), None
+    means = {"mean_of": pd.Series(sample.values).mean()}
     if test.minus:
-        control = _values(test, test.minus, samples)
-        described["mean_minus"] = pd.Series(control).mean()
-        sample = (
-            sample._replace(values=values - control)
-            if test.paired
-            else sample._replace(unpaired_control=control)
-        )
-    return sample, described
+        other_columns, other_weights = _terms(test, (test.minus,), rows)
+        control = Sample.contrast(other_columns, other_weights, within)
+        means["mean_minus"] = pd.Series(control.values).mean()
+        if test.paired:
+            both = np.hstack([columns, other_columns]), np.append(weights, -other_weights)
+            sample, control = Sample.contrast(*both, within), None
+    if test.every_seed:
+        is_threshold = not (test.minus or test.across or len(test.of) > 1)
+        result = decide_by_every_seed(sample, test.expect == "above", test.bound, is_threshold)
+    else:
+        result = decide(sample, control, test.expect == "above", test.bound, smallest_effect or 0)
+    where = ", ".join(f"{key}={value_label(value)}" for key, value in test.where.items())
+    described = {"of": " < ".join(test.of), "where": where, "smallest_effect": smallest_effect}
+    return test.model_dump() | described | means | result
 
 
-def decide_claims(
-    experiment: Experiment, samples: dict[str, pd.DataFrame]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each claim, and a row for each test."""
-    claims, all_tests = [], []
+def _in_words(test: Test, result: dict[str, Any], has_conditions: bool) -> str:
+    """As in `area (2B) of predictive minus model-free, above 0`."""
+    text = f"{test.measure} ({test.analysis})"
+    text += f" {'along' if len(test.of) > 1 else 'of'} {result['of']}" if has_conditions else ""
+    text += f" minus {test.minus}" if test.minus else ""
+    text += f" along {test.across}" if test.across else ""
+    text += f" at {result['where']}" if test.where else ""
+    text = ("slope of " if test.across or len(test.of) > 1 else "") + f"{text}, {test.expect} {test.bound:g}"
+    return text + (f": holds in {result['seeds_as_claimed']} of {result['seeds']}" if test.every_seed else "")
+
+
+def _row(claim: Claim, results: list[dict[str, Any]], has_conditions: bool) -> dict[str, Any]:
+    index = deciding_test(results)
+    for number, result in enumerate(results):
+        result |= {"panel": claim.panel, "decides": number == index}
+    return results[index] | {
+        "test": _in_words(claim.tests[index], results[index], has_conditions),
+        "value": results[index]["mean"],
+        "paper_value": None if index else claim.paper_value,  # It belongs to the first test.
+    }
+
+
+def decide_claims(experiment: Experiment, findings: dict[str, Findings]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each claim, with the test that decided it, and a row for each test."""
+    claims, tests = [], []
     for claim in experiment.spec.claims:
-        row = claim.model_dump() | {"verdict": "untested"}
-        if claim.tests:
-            tested, described = zip(
-                *(_sample(test, samples[test.analysis]) for test in claim.tests), strict=True
-            )
-            tests = pd.DataFrame(described).join(rank_tests(tested)).assign(panel=claim.panel)
-            all_tests += tests.to_dict("records")
-            row |= tests.iloc[0].rename({"mean": "value"}).to_dict() | {"verdict": verdict(tests)}
-        claims.append(row)
-    return pd.DataFrame(claims, columns=CLAIM_COLUMNS), pd.DataFrame(all_tests, columns=TEST_COLUMNS)
+        results = [
+            _decided(test, findings[test.analysis], effect)
+            for test, effect in zip(claim.tests, claim.smallest_effects, strict=True)
+        ]
+        decided = _row(claim, results, len(experiment.conditions) > 1) if results else {"verdict": "untested"}
+        claims.append(claim.model_dump() | decided)
+        tests += results
+    return pd.DataFrame(claims, columns=CLAIM_COLUMNS), pd.DataFrame(tests, columns=TEST_COLUMNS)

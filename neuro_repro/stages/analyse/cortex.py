@@ -6,13 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind
 
-from neuro_repro.analysis.statistics import Floats, shares
+from neuro_repro.analysis.statistics import SHARE, UNBOUNDED, Floats, shares
 from neuro_repro.analysis.tuning import selectivity_index
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.dqn_analyses import PreferenceSwap, Selectivity
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, averaged, profile, run_labels, seeds_note
+from neuro_repro.stages.analyse.findings import (
+    Findings,
+    Measure,
+    averaged,
+    profile,
+    ranged,
+    run_labels,
+    seeds_note,
+)
 from neuro_repro.stages.analyse.recorded import before_and_after, recordings
 
 FRAMES_COMPARED = 3
@@ -27,7 +35,7 @@ def preference_swap(analysis: PreferenceSwap, experiment: Experiment, out: Path)
         change = (after[0] - after[1]) - (before[0] - before[1])
         samples.append(run | {"swap_minus_far": change[2] - change[0], "change_at_swap": change[2]})
         changes.append(pd.DataFrame(run | {"position": [1, 2, 3], "change": change}))
-        if run["seed"] < analysis.seeds_shown and run["condition"] in (
+        if run["seed"] in experiment.seeds[: analysis.seeds_shown] and run["condition"] in (
             analysis.shown or experiment.conditions
         ):
             variables = recording.variables
@@ -63,6 +71,7 @@ def preference_swap(analysis: PreferenceSwap, experiment: Experiment, out: Path)
             pd.concat(changes),
             "position",
             "change",
+            UNBOUNDED,
             title="Preference after the swap",
             x_label=x_label,
             y_label="Change in preferred minus other",
@@ -110,7 +119,15 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
                     run | {"series": when, "index": round(centre, 9), "share": share}
                     for centre, share in bins
                 ]
-    table = averaged(experiment, pd.DataFrame(rows), "share", "series", "index")
+    table = averaged(
+        experiment,
+        pd.DataFrame(rows),
+        "share",
+        Measure(SHARE),
+        "series",
+        "index",
+        each_seed=analysis.show == "shares",
+    )
     table["panel"] = run_labels(experiment, table)
     if analysis.show == "shares":
         table = table.sort_values("series", key=lambda names: names.str.startswith("angled"), kind="stable")
@@ -118,12 +135,12 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
             kind="dots",
             title="Selective units",
             y_label=f"Share of units with selectivity beyond {SELECTIVE}",
-            note=seeds_note(experiment),
+            note=seeds_note(experiment, table),
             columns=3,
         )
     else:
         welch = ttest_ind(*np.hstack(pooled), equal_var=False, nan_policy="omit")
-        note = f"{seeds_note(experiment)} With all units pooled, as in the paper, "
+        note = f"{seeds_note(experiment, table)} With all units pooled, as in the paper, "
         note += f"Welch's t of before against after is {welch.statistic:.2f}."
         chart = Chart(
             kind="lines",
@@ -135,4 +152,5 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
             note=note,
             columns=3,
         )
-    return Findings(chart, table, pd.DataFrame(samples))
+    ranges = ranged(vertical_gain=(-1, 1), angled_gain=(-1, 1), vertical_minus_angled_gain=(-2, 2))
+    return Findings(chart, table, pd.DataFrame(samples), ranges)

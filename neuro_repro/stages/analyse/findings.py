@@ -1,15 +1,29 @@
 """What an analysis gives, and the usual way from values for each seed to a figure's table."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from neuro_repro.analysis.statistics import mean_interval
-from neuro_repro.figures.chart import SEED_COLUMN, Chart
+from neuro_repro.analysis.statistics import UNBOUNDED, Range, mean_interval
+from neuro_repro.figures.chart import MARKED_POINTS, SEED_COLUMN, Chart
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
+
+
+@dataclass(frozen=True)
+class Measure:
+    within: Range | pd.Series = UNBOUNDED  # or a range for each row of the samples
+    words: str = ""  # for a sentence
+    observed: str = ""  # the column that is 0 where a value is censored
+
+    def range_in(self, rows: pd.DataFrame) -> Range:
+        if isinstance(self.within, tuple):
+            return self.within
+        lows, highs = zip(*self.within[rows.index], strict=True)
+        return min(lows), max(highs)
 
 
 @dataclass(frozen=True)
@@ -17,9 +31,17 @@ class Findings:
     chart: Chart
     table: pd.DataFrame  # what is drawn
     samples: pd.DataFrame  # a row for each run, phase and checkpoint, with the measures in columns
-    comparisons: pd.DataFrame | None = None  # between conditions
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+
+    def measure(self, name: str) -> Measure:
+        return self.measures.get(name, Measure())
 
 
+def ranged(**ranges: Range) -> dict[str, Measure]:
+    return {name: Measure(within) for name, within in ranges.items()}
+
+
+MOST_SEEDS_DRAWN = 100
 # What several analyses of one experiment share. The stage empties it, since a notebook's workers live on.
 COMPUTED: dict[Any, Any] = {}
 
@@ -28,11 +50,16 @@ def identity(variant: Variant, phase: Phase) -> dict[str, str]:
     return {"condition": variant.condition, **variant.point, "phase": phase.name}
 
 
-def seeds_note(experiment: Experiment, each_seed: bool = False) -> str:
+def seeds_note(experiment: Experiment, table: pd.DataFrame, x: str = "") -> str:
+    """Says what the figure of `table` shows."""
     seeds = experiment.spec.seeds
-    if each_seed and seeds > 1:
+    if seeds == 1:
+        return "One seed, so no interval."
+    if f"{SEED_COLUMN}{experiment.seeds[0]}" not in table:
+        return f"Mean and 95% interval over {seeds} seeds."
+    if x and table[x].nunique() > MARKED_POINTS:
         return f"Each of {seeds} seeds, and their mean."
-    return f"Mean and 95% interval over {seeds} seeds." if seeds > 1 else "One seed, so no interval."
+    return f"Mean and 95% interval over {seeds} seeds; each small circle is one."
 
 
 def labels(table: pd.DataFrame, keys: list[str]) -> Any:
@@ -47,7 +74,8 @@ def labels(table: pd.DataFrame, keys: list[str]) -> Any:
 
 def words(key: str) -> str:
     return (
-        key.removeprefix("agent.")
+        re.sub(r"^phases\.[^.]+\.(?=agent|env)", "", key)
+        .removeprefix("agent.")
         .removeprefix("losses.")
         .removeprefix("env.")
         .replace("_", " ")
@@ -70,20 +98,26 @@ def arranged(table: pd.DataFrame, swept: list[str], *within_phase: str) -> tuple
     return table.assign(panel=panel, series=series), phases if 1 < phases <= 4 else 3
 
 
-def seed_columns(seeds: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:
-    """A figure whose table has these shows each seed in place of the interval."""
-    return {f"{SEED_COLUMN}{seed}": value for seed, value in zip(seeds, values, strict=True)}
+def seed_columns(seeds: Collection[Any], values: Iterable[Any]) -> dict[str, Any]:
+    """A figure whose table has these shows each seed."""
+    columns = {f"{SEED_COLUMN}{seed}": value for seed, value in zip(seeds, values, strict=True)}
+    return columns if 1 < len(seeds) <= MOST_SEEDS_DRAWN else {}
 
 
 def averaged(
-    experiment: Experiment, values: pd.DataFrame, measure: str, *keys: str, each_seed: bool = False
+    experiment: Experiment,
+    values: pd.DataFrame,
+    column: str,
+    measure: Measure,
+    *keys: str,
+    each_seed: bool = True,
 ) -> pd.DataFrame:
     """The mean and interval over seeds, for each condition, sweep point, phase and value of `keys`."""
     by = ["condition", *experiment.spec.swept, "phase", *keys]
     return pd.DataFrame(
         dict(zip(by, key, strict=True))
-        | mean_interval(group[measure])
-        | (seed_columns(group["seed"], group[measure]) if each_seed else {})
+        | mean_interval(group[column], measure.range_in(group))
+        | (seed_columns(group["seed"], group[column]) if each_seed else {})
         for key, group in values.groupby(by, sort=False)
     )
 
@@ -100,21 +134,30 @@ def panel_names(labels: Any, last: Any, joint: str = ", ") -> Any:
 
 
 def profile(
-    experiment: Experiment, values: pd.DataFrame, x: str, measure: str, each_seed: bool = False, **looks: Any
+    experiment: Experiment,
+    values: pd.DataFrame,
+    x: str,
+    measure: str,
+    within: Range,
+    each_seed: bool = False,
+    **looks: Any,
 ) -> tuple[Chart, pd.DataFrame]:
-    """Plots a measure along `x`, with a line for each condition."""
-    table, columns = arranged(
-        averaged(experiment, values, measure, "checkpoint", x, each_seed=each_seed),
-        experiment.spec.swept,
-        "checkpoint",
-    )
-    note = f"{seeds_note(experiment, each_seed)} {looks.pop('note', '')}".strip()
+    """Plots a measure along `x`, with a line for each condition. A long one shows its seeds if asked."""
+    each_seed |= values[x].nunique() <= MARKED_POINTS
+    table = averaged(experiment, values, measure, Measure(within), "checkpoint", x, each_seed=each_seed)
+    table, columns = arranged(table, experiment.spec.swept, "checkpoint")
+    note = f"{seeds_note(experiment, table, x)} {looks.pop('note', '')}".strip()
     return Chart(kind="lines", x=x, note=note, columns=columns, **looks), table
 
 
-def summarised(experiment: Experiment, samples: pd.DataFrame, measure: str, **looks: Any) -> Findings:
+def summarised(
+    experiment: Experiment, samples: pd.DataFrame, measure: str, within: Range, **looks: Any
+) -> Findings:
     """Plots a measure against the checkpoint if there are several, else against the first swept key."""
-    swept, table = experiment.spec.swept, averaged(experiment, samples, measure, "checkpoint")
+    swept, table = (
+        experiment.spec.swept,
+        averaged(experiment, samples, measure, Measure(within), "checkpoint"),
+    )
     if table.duplicated(["condition", *swept, "phase"]).any():
         axis = {"kind": "lines", "x": "checkpoint", "x_label": "Episode"}
     elif swept:
@@ -125,7 +168,9 @@ def summarised(experiment: Experiment, samples: pd.DataFrame, measure: str, **lo
     else:
         axis = {"kind": "dots"}
     table, columns = arranged(table, swept)
-    note = seeds_note(experiment)
+    note = seeds_note(experiment, table, axis.get("x", ""))
     if missing := samples[measure].isna().sum():
         note += f" {missing} of {len(samples)} values are undefined and left out."
-    return Findings(Chart(**axis, **looks, note=note, columns=columns), table, samples)
+    return Findings(
+        Chart(**axis, **looks, note=note, columns=columns), table, samples, {measure: Measure(within)}
+    )

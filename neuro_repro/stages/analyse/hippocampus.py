@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
-from neuro_repro.analysis.statistics import Floats, shares
+from neuro_repro.analysis.statistics import CORRELATION, SHARE, Floats, shares
 from neuro_repro.analysis.tuning import turn_similarity
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.dqn_analyses import FieldShift, PlaceFields, RewardPeaks, Splitting
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, profile, run_labels
+from neuro_repro.stages.analyse.findings import Findings, profile, ranged, run_labels
 from neuro_repro.stages.analyse.recorded import before_and_after, recordings
 
-STEM_CELLS = 5
+STEM_CELLS, LAPS = 5, (-0.5, 0.5)
 
 
 def _ranked(activity: Floats) -> tuple[Any, Floats]:
@@ -34,7 +34,9 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
         samples.append(
             run | {"information": information.mean(), "inactive": np.isnan(peaks(recording.activity)).mean()}
         )
-        for unit in order[: analysis.units_shown] if run["seed"] < analysis.seeds_shown else ():
+        for unit in (
+            order[: analysis.units_shown] if run["seed"] in experiment.seeds[: analysis.seeds_shown] else ()
+        ):
             field = {
                 "unit": unit,
                 "information": information[unit],
@@ -46,8 +48,8 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
     table["panel"] = run_labels(experiment, table, "checkpoint", "seed", "unit") + table["information"].map(
         "\n{:.2f} bits".format
     )
-    seeds = f"seed 0 of {experiment.spec.seeds}"
-    if table["seed"].max():
+    seeds = f"seed {experiment.seeds[0]} of {experiment.spec.seeds}"
+    if table["seed"].nunique() > 1:
         seeds = f"the first {table['seed'].nunique()} of {experiment.spec.seeds} seeds"
     note = f"The most informative units of {seeds}, each scaled to its peak."
     columns = analysis.units_shown if analysis.units_shown <= 10 else 6
@@ -55,6 +57,7 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
         Chart(kind="fields", title=f"Place fields ({analysis.layer})", note=note, columns=columns),
         table,
         pd.DataFrame(samples),
+        ranged(information=(0, np.inf), inactive=SHARE),
     )
 
 
@@ -93,7 +96,7 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
         )
         histograms.append(_round_the_ring(run, shifts[-1], length))
         order, _ = _ranked(after.activity * np.isfinite(shifts[-1]))
-        for unit in order[:2] if run["seed"] == 0 else ():
+        for unit in order[:2] if run["seed"] == experiment.seeds[0] else ():
             for series, recording in (("before", before), ("after", after)):
                 field = {
                     "unit": unit,
@@ -105,7 +108,8 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
     if analysis.show == "fields":
         table = pd.concat(examples, ignore_index=True)
         table["panel"] = run_labels(experiment, table, "unit")
-        note = "Seed 0's two most informative units that are active at both times. The agent runs rightwards."
+        note = f"Seed {experiment.seeds[0]}'s two most informative units that are active at both times. "
+        note += "The agent runs rightwards."
         chart = Chart(
             kind="lines",
             title="Fields on the ring",
@@ -121,13 +125,15 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
             pd.concat(histograms),
             "laps",
             "share",
+            SHARE,
             title="Shift of the fields' peaks",
             x_label="Shift (laps; forwards is positive)",
             y_label="Share of units",
             x_mark=0,
             note=_pooled(shifts, "being inactive at one of the two times"),
         )
-    return Findings(chart, table, pd.DataFrame(samples))
+    ranges = ranged(median_shift=LAPS, mean_shift=LAPS, units_left_out=(0, np.inf))
+    return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 
 def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Findings:
@@ -152,6 +158,7 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
         pd.concat(histograms),
         "laps",
         "density",
+        (0, np.inf),
         title="Peaks around the reward",
         x_label="Peak, in laps after the reward",
         y_label="Share of units, over chance",
@@ -159,7 +166,8 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
         y_mark=1,
         note=_pooled(offsets, "being inactive"),
     )
-    return Findings(chart, table, pd.DataFrame(samples))
+    ranges = ranged(distance=(0, 0.5), median_offset=LAPS, units_left_out=(0, np.inf))
+    return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 
 def splitting(analysis: Splitting, experiment: Experiment, out: Path) -> Findings:
@@ -189,9 +197,10 @@ def splitting(analysis: Splitting, experiment: Experiment, out: Path) -> Finding
         pd.concat(profiles),
         "stem",
         "cosine",
+        CORRELATION,
         title="Splitting along the stem",
         x_label="Cell of the stem, from the start",
         y_label="Cosine of left and right trials",
         note=f"Only runs with a return of {analysis.least_return:g} or more count: {counted}.",
     )
-    return Findings(chart, drawn, table)
+    return Findings(chart, drawn, table, ranged(end_minus_middle=(-2, 2), start_minus_middle=(-2, 2)))

@@ -9,11 +9,12 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
 
 from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
+from neuro_repro.analysis.statistics import CORRELATION, SHARE
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.dqn_analyses import LatentMap, SilentUnits, Similarity
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.findings import Findings, run_labels, summarised
+from neuro_repro.stages.analyse.findings import Findings, ranged, run_labels, summarised
 from neuro_repro.stages.analyse.recorded import recordings
 
 
@@ -23,7 +24,7 @@ def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Fi
         for run, recording in recordings(analysis, experiment, out)
     )
     y_label = f"Share of silent {analysis.layer} units"
-    return summarised(experiment, samples, "silent", title="Silent units", y_label=y_label)
+    return summarised(experiment, samples, "silent", SHARE, title="Silent units", y_label=y_label)
 
 
 def _cells(analysis: Similarity, recording: Recording) -> Any:
@@ -39,7 +40,9 @@ def similarity(analysis: Similarity, experiment: Experiment, out: Path) -> Findi
         for run, recording in recordings(analysis, experiment, out)
     )
     y_label = f"Mean cosine of two {'states' if analysis.cells == 'all' else 'corners'} ({analysis.layer})"
-    return summarised(experiment, samples, "cosine", title="Similarity of states", y_label=y_label)
+    return summarised(
+        experiment, samples, "cosine", CORRELATION, title="Similarity of states", y_label=y_label
+    )
 
 
 def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findings:
@@ -49,7 +52,7 @@ def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findin
         cells = KDTree(np.column_stack([row, column]))
         steps_apart = shortest_path(cells.sparse_distance_matrix(cells, 1).tocsr())
         samples.append(run | {"layout": layout_correlation(recording.activity, steps_apart)})
-        if run["seed"] < analysis.seeds_shown:
+        if run["seed"] in experiment.seeds[: analysis.seeds_shown]:
             half = np.where(2 * row <= row.min() + row.max(), "top ", "bottom ")
             side = np.where(2 * column <= column.min() + column.max(), "left", "right")
             scores = dict(
@@ -70,4 +73,4 @@ def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findin
         f"The first {table['seed'].nunique()} of {experiment.spec.seeds} seeds.",
         columns=min(4, max(2, len(analysis.shown) or len(experiment.variants))),
     )
-    return Findings(chart, table, pd.DataFrame(samples))
+    return Findings(chart, table, pd.DataFrame(samples), ranged(layout=CORRELATION))

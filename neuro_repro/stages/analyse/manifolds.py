@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neuro_repro.analysis.decoding import GP_POINTS
+from neuro_repro.analysis.statistics import CORRELATION
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.towers import Towers
@@ -13,14 +15,22 @@ from neuro_repro.spec.towers_analyses import Manifold
 from neuro_repro.stages.analyse.findings import (
     COMPUTED,
     Findings,
+    Measure,
     averaged,
     panel_names,
+    ranged,
     run_labels,
     seeds_note,
 )
 from neuro_repro.stages.analyse.recorded import recording_paths
 from neuro_repro.stages.analyse.towers import steps_note
-from neuro_repro.stages.analyse.towers_manifold import PATHS_DRAWN, VARIABLES, RunManifold, run_manifold
+from neuro_repro.stages.analyse.towers_manifold import (
+    PATHS_DRAWN,
+    RANGES,
+    VARIABLES,
+    RunManifold,
+    run_manifold,
+)
 from neuro_repro.stages.manifold.charts import DECODER_NAMES, METHOD_NAMES
 from neuro_repro.workers import workers
 
@@ -52,7 +62,9 @@ def manifold(analysis: Manifold, experiment: Experiment, out: Path) -> Findings:
     runs = [(run, COMPUTED[job]) for run, job in jobs]
     draw = {"reconstruction": _reconstruction, "decoding": _decoding}.get(analysis.show, _points)
     return Findings(
-        *draw(analysis, experiment, runs), pd.DataFrame(run | found.measures for run, found in runs)
+        *draw(analysis, experiment, runs),
+        pd.DataFrame(run | found.measures for run, found in runs),
+        ranged(**RANGES),
     )
 
 
@@ -83,12 +95,17 @@ def _points(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[Cha
     return chart, table[["condition", "panel", "x", "y", "z", *drawn]].round(4)
 
 
-def _by_dimensions(experiment: Experiment, scores: pd.DataFrame, **looks: Any) -> tuple[Chart, pd.DataFrame]:
-    table = averaged(experiment, scores, "value", "checkpoint", "measure", "method", "dims", each_seed=True)
+def _by_dimensions(
+    experiment: Experiment, scores: pd.DataFrame, note: str = "", **looks: Any
+) -> tuple[Chart, pd.DataFrame]:
+    scores = scores.reset_index(drop=True)
+    within = pd.Series([(0, np.inf) if name == SCORES["mse"] else CORRELATION for name in scores["measure"]])
+    table = averaged(experiment, scores, "value", Measure(within), "checkpoint", "measure", "method", "dims")
+    note = f"{seeds_note(experiment, table)} {note}".strip()
     table = table.assign(
         series=table["method"].map(SERIES), panel=_panels(experiment, table, table["measure"])
     )
-    return Chart(kind="lines", x="dims", x_label="Dimensions", columns=3, **looks), table
+    return Chart(kind="lines", x="dims", x_label="Dimensions", columns=3, note=note, **looks), table
 
 
 def _reconstruction(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[Chart, pd.DataFrame]:
@@ -101,7 +118,6 @@ def _reconstruction(analysis: Manifold, experiment: Experiment, runs: Runs) -> t
         scores,
         title=f"Reconstructing the {analysis.layer}",
         y_label="In held-out trials",
-        note=seeds_note(experiment, each_seed=True),
     )
 
 
@@ -116,8 +132,7 @@ def _decoding(analysis: Manifold, experiment: Experiment, runs: Runs) -> tuple[C
     scores = pd.concat(
         [scores[~full], *(scores[full].assign(dims=dims) for dims in sorted(set(analysis.dims)))]
     )
-    note = seeds_note(experiment, each_seed=True)
-    note += f" The Gaussian process is fitted to {GP_POINTS:,} random training steps."
+    note = f"The Gaussian process is fitted to {GP_POINTS:,} random training steps."
     return _by_dimensions(
         experiment,
         scores,

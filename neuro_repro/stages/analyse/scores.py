@@ -1,95 +1,88 @@
-"""The analyses that need only the scores."""
+"""The analyses that need only the log."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from neuro_repro.analysis.learning import curve_measures, mean_score, smoothed
-from neuro_repro.analysis.statistics import Floats, mean_interval
+from neuro_repro.analysis.learning import mean_score, smoothed
+from neuro_repro.analysis.statistics import mean_interval
 from neuro_repro.figures.chart import Chart
-from neuro_repro.spec.analyses import CurveAnalysis, FinalScore, LearningCurve
+from neuro_repro.spec.analyses import FinalScore, LearningCurve, Transfer
 from neuro_repro.spec.experiment import Experiment
+from neuro_repro.stages.analyse.curves import curve_measures, read_curves, time_axis, widest_range
 from neuro_repro.stages.analyse.findings import (
     Findings,
+    Measure,
     arranged,
-    identity,
+    averaged,
+    panel_names,
     seed_columns,
     seeds_note,
     summarised,
 )
 
 LOOKS: dict[str, dict[str, Any]] = {
-    "score": {"y_label": "Score (share of episodes solved)", "y_range": (0, 1)},
+    "score": {"y_label": "Score (1 is the best possible)", "y_range": (0, 1)},
     "reward": {"y_label": "Reward in an episode"},
     "length": {"y_label": "Steps in an episode"},
 }
 
 
-def score_curves(
-    analysis: CurveAnalysis, experiment: Experiment, out: Path
-) -> Iterator[tuple[Any, Any, Floats, Floats]]:
-    """For each condition, sweep point and phase: its labels, a frame of its seeds, times, and scores."""
-    keys = ["condition", *experiment.spec.swept, "phase"]
-    # Unlike scores.csv, the log also has the updates in which no trial ended.
-    table = pd.read_csv(
-        out / "log.csv",
-        usecols=[*keys, "seed", _axis(experiment), analysis.of],
-        dtype=dict.fromkeys(keys, str),
-        keep_default_na=False,
-        na_values={analysis.of: [""]},
-    )
-    groups = table.groupby(keys)
-    for variant in experiment.variants:
-        for phase in analysis.phases_of(variant.phases):
-            labels = identity(variant, phase)
-            scores = groups.get_group(tuple(labels.values())).pivot(
-                index="seed", columns=_axis(experiment), values=analysis.of
-            )
-            seeds = pd.DataFrame({**labels, "seed": scores.index, "checkpoint": phase.checkpoints[-1]})
-            yield labels, seeds, scores.columns.to_numpy(), scores.to_numpy()
-
-
-def _axis(experiment: Experiment) -> str:
-    return experiment.unit.removesuffix("s")
-
-
 def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -> Findings:
-    curves, samples, windows = [], [], []
-    for labels, seeds, times, scores in score_curves(analysis, experiment, out):
-        windows.append(analysis.window or len(times) // 48 * 2 + 1)
-        averages = smoothed(scores, windows[-1])
-        each = seed_columns(seeds["seed"], averages) if analysis.each_seed else {}
-        curves.append(pd.DataFrame({**labels, _axis(experiment): times, **mean_interval(averages), **each}))
-        measures = curve_measures(scores, times, windows[-1], analysis.threshold, analysis.of == "length")
-        samples.append(seeds.assign(**measures))
-    table, columns = arranged(pd.concat(curves, ignore_index=True), experiment.spec.swept)
+    curves, axis, lines, windows = read_curves(analysis, experiment, out), time_axis(experiment), [], []
+    for own in curves:
+        windows.append(analysis.window or len(own.times) // 48 * 2 + 1)
+        averages = smoothed(own.values, windows[-1])
+        each = seed_columns(own.seeds["seed"], averages) if analysis.each_seed else {}
+        lines.append(
+            pd.DataFrame({**own.labels, axis: own.times, **mean_interval(averages, own.within), **each})
+        )
+    table, columns = arranged(pd.concat(lines, ignore_index=True), experiment.spec.swept)
     span = " to ".join(map(str, sorted({min(windows), max(windows)})))
-    note = seeds_note(experiment, analysis.each_seed)
+    note = seeds_note(experiment, table, axis)
     if max(windows) > 1:
         note += f" Moving average of {span} {analysis.of}s."
     chart = Chart(
         kind="lines",
         title="Learning curves",
-        x=_axis(experiment),
-        x_label=_axis(experiment).capitalize(),
+        x=axis,
+        x_label=axis.capitalize(),
         note=note,
         columns=columns,
         **LOOKS[analysis.of],
     )
-    return Findings(chart, table, pd.concat(samples, ignore_index=True))
+    samples, measures = curve_measures(analysis, experiment, curves)
+    return Findings(chart, table, samples.drop(columns="jump_start"), measures)
 
 
 def final_score(analysis: FinalScore, experiment: Experiment, out: Path) -> Findings:
-    samples = [
-        seeds.assign(score=mean_score(scores[:, -analysis.window :]))
-        for _, seeds, _, scores in score_curves(analysis, experiment, out)
-    ]
-    return summarised(
-        experiment,
-        pd.concat(samples, ignore_index=True),
-        "score",
-        title=f"Final {analysis.of}",
-        **LOOKS[analysis.of],
+    curves = read_curves(analysis, experiment, out)
+    samples = pd.concat(
+        [own.seeds.assign(score=mean_score(own.values[:, -analysis.window :])) for own in curves],
+        ignore_index=True,
+    )
+    measure = Measure(widest_range(curves), f"the final {analysis.of} (last {analysis.window})")
+    looks = LOOKS[analysis.of] | {"title": f"Final {analysis.of}"}
+    found = summarised(experiment, samples, "score", widest_range(curves), **looks)
+    return replace(found, measures={"score": measure})
+
+
+def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
+    samples, measures = curve_measures(analysis, experiment, read_curves(analysis, experiment, out))
+    drawn = [name for name in analysis.measures if name in measures]
+    table = pd.concat(
+        [averaged(experiment, samples, name, measures[name]).assign(measure=name) for name in drawn],
+        ignore_index=True,
+    )
+    table, _ = arranged(table, experiment.spec.swept)
+    table = table.iloc[table.groupby("panel", sort=False).ngroup().argsort(kind="stable")]
+    names = {name: measures[name].words.removeprefix("the ").capitalize() for name in drawn}
+    table["panel"] = panel_names(table["panel"], table["measure"].map(names), ": ")
+    note = seeds_note(experiment, table)
+    if "reached_criterion" in samples and (never := int((samples["reached_criterion"] == 0).sum())):
+        note += f" {never} of {len(samples)} never reached the criterion, and are censored at the end."
+    return Findings(
+        Chart(kind="dots", title="Transfer", note=note, columns=len(drawn)), table, samples, measures
     )

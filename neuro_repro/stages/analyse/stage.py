@@ -9,19 +9,21 @@ from pkgutil import resolve_name
 import pandas as pd
 
 from neuro_repro.analysis.statistics import mean_interval
+from neuro_repro.spec.differences import differences
 from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.references import TASK_FIGURE
 from neuro_repro.stages.analyse.claims import decide_claims
+from neuro_repro.stages.analyse.comparisons import comparisons, sentences
 from neuro_repro.stages.analyse.findings import COMPUTED, Findings
 from neuro_repro.stages.analyse.task import task_picture
+from neuro_repro.stages.notices import design_warnings
 from neuro_repro.stages.outputs import read_rows, write_files
 from neuro_repro.stages.tables import chart_files, csv_text, short, shown
 
 # The module of each kind's function, which has the kind's name. Only those that a spec needs are loaded.
 MODULES = {
-    "scores": ("learning_curve", "final_score"),
-    "transfer": ("transfer",),
+    "scores": ("learning_curve", "final_score", "transfer"),
     "network": ("network",),
     "task": ("floor_plan",),
     "layers": ("silent_units", "similarity", "latent_map"),
@@ -42,7 +44,8 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
     finally:
         COMPUTED.clear()
     warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
-    claims, tests = decide_claims(experiment, {name: found.samples for name, found in findings.items()})
+    claims, tests = decide_claims(experiment, findings)
+    compared = {a.label: comparisons(a, findings[a.label], experiment) for a in experiment.analyses}
 
     files, sections = {"tables/claims.csv": csv_text(claims), "tables/tests.csv": csv_text(tests)}, []
     for name, found in findings.items():
@@ -52,23 +55,42 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
             files |= chart_files(page, chart, table)
         if len(found.samples):
             files[f"tables/seeds/{slug(name)}.csv"] = csv_text(found.samples)
-        if found.comparisons is not None:
-            files[f"tables/comparisons/{slug(name)}.csv"] = csv_text(found.comparisons)
-        tables = {"summary": _summary(found.samples), "comparisons": shown(found.comparisons)}
+        if len(differing := compared.get(name, pd.DataFrame())):
+            files[f"tables/comparisons/{slug(name)}.csv"] = csv_text(differing)
+        tables = {"summary": _summary(found), "comparisons": shown(differing)}
         sections.append({"title": chart.title, "figures": list(pages), **tables})
 
     spec = experiment.spec
+    warnings += design_warnings(experiment)
     warnings += [
         f"Diverged, and still counted: {', '.join(f'{k} {v}' for k, v in run.items())}."
         for run in read_rows(out / "diverged.csv")
     ]
     size = f"{experiment.size}, at {experiment.scale} scale."
-    report = {"name": spec.name, "description": spec.description, "size": size, "warnings": warnings}
+    report: dict[str, object] = {
+        "name": spec.name,
+        "description": spec.description,
+        "size": size,
+        "warnings": warnings,
+    }
+    report |= {"answers": _answers(compared, findings, experiment), "differences": differences(experiment)}
     files["tables/report.json"] = json.dumps(
         report | {"questions": experiment.questions, "claims": shown(claims), "sections": sections}, indent=1
     )
 
     write_files(out, "analyse", files)
+
+
+def _answers(
+    compared: dict[str, pd.DataFrame], findings: dict[str, Findings], experiment: Experiment
+) -> list[str]:
+    """Transfer's come first. Analyses that share a measure say it once."""
+    labels = [a.label for a in sorted(experiment.analyses, key=lambda analysis: analysis.kind != "transfer")]
+    return list(
+        dict.fromkeys(
+            text for name in labels for text in sentences(compared[name], findings[name], name, experiment)
+        )
+    )
 
 
 def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findings:
@@ -77,7 +99,8 @@ def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findi
     chart = found.chart.model_copy(update={"title": analysis.title or found.chart.title})
     # A colour belongs to a condition, whichever others are drawn beside it.
     if "series" in found.table:
-        chart.series = list(found.table["series"].unique())
+        names = list(found.table["series"].unique())
+        chart.series = experiment.conditions if set(names) <= set(experiment.conditions) else names
     table = found.table[found.table["condition"].isin(analysis.shown)] if analysis.shown else found.table
     return replace(found, chart=chart, table=table)
 
@@ -88,8 +111,9 @@ def _pages(name: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]
         yield (f"{name}+{number}" if number else name), page
 
 
-def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:
+def _summary(found: Findings) -> list[dict[str, str]]:
     """Each measure at each phase's last checkpoint."""
+    samples = found.samples
     if samples.empty:
         return []
     columns = list(samples.columns)
@@ -98,7 +122,9 @@ def _summary(samples: pd.DataFrame) -> list[dict[str, str]]:
     for key, group in samples.drop_duplicates([*keys, "seed"], keep="last").groupby(keys, sort=False):
         rows.append(dict(zip(keys, key, strict=True)))
         for measure in measures:
-            mean, low, high, seeds = map(short, mean_interval(group[measure]).values())
+            mean, low, high, seeds = map(
+                short, mean_interval(group[measure], found.measure(measure).range_in(group)).values()
+            )
             counted = f", {seeds} seeds" if int(seeds) < len(group) else ""
             rows[-1][measure.replace("_", " ")] = (f"{mean} ({low} to {high})" if low else mean) + counted
     return rows

@@ -34,7 +34,8 @@ def task_picture(experiment: Experiment) -> Findings:
     # A spec that mixes tasks which are drawn differently gets a picture of the first sort.
     first = drawers.get(next(iter(tasks)).kind, _mazes)
     chart, tables = first(
-        {env: name for env, name in tasks.items() if drawers.get(env.kind, _mazes) is first}
+        {env: name for env, name in tasks.items() if drawers.get(env.kind, _mazes) is first},
+        experiment.seeds[0],
     )
     return Findings(chart, pd.concat(tables), pd.DataFrame())
 
@@ -68,7 +69,7 @@ def _pixels(panel: str, name: str, image: npt.NDArray[Any]) -> pd.DataFrame:
     return pd.DataFrame({"panel": panel, "row": row, "column": column, name: image.ravel()})
 
 
-def _views(tasks: dict[Towers, str]) -> tuple[Chart, list[pd.DataFrame]]:
+def _views(tasks: dict[Towers, str], _seed: int) -> tuple[Chart, list[pd.DataFrame]]:
     from neuro_repro.envs.towers.env import TowersEnv  # Loading numba would slow every other analysis.
 
     tables = []
@@ -81,11 +82,12 @@ def _views(tasks: dict[Towers, str]) -> tuple[Chart, list[pd.DataFrame]]:
             "near the arms": towers.length - 4,
         }
         tables += [_pixels(f"{name}: {view}", "grey", frames[step][..., 0]) for view, step in views.items()]
-    note = "What the agent sees. It is rewarded for turning, at the end, to the side that had more towers."
+    rule = ", then ".join(dict.fromkeys(towers.rule for towers in tasks))
+    note = f"What the agent sees. It is rewarded for turning, at the end, to the side that had {rule} towers."
     return Chart(kind="views", title="The task", note=note, columns=3), tables
 
 
-def _first_frames(tasks: dict[Gym, str]) -> tuple[Chart, list[pd.DataFrame]]:
+def _first_frames(tasks: dict[Gym, str], _seed: int) -> tuple[Chart, list[pd.DataFrame]]:
     tables = []
     for task, name in tasks.items():
         with closing(ImageEnv(task)) as env:
@@ -97,29 +99,29 @@ def _first_frames(tasks: dict[Gym, str]) -> tuple[Chart, list[pd.DataFrame]]:
     return Chart(kind="views", title="The task", note=note, columns=3), tables
 
 
-def _gratings(tasks: dict[Corridor, str]) -> tuple[Chart, list[pd.DataFrame]]:
+def _gratings(tasks: dict[Corridor, str], seed: int) -> tuple[Chart, list[pd.DataFrame]]:
     corridor = next(iter(tasks))
     states = {
         "approach": 0,
         "vertical: a lick pays": corridor.approach,
         "angled": corridor.states // 2 + corridor.approach,
     }
-    images = 255 * make_task(corridor, seed=0).images
+    images = 255 * make_task(corridor, seed).images
     note = "What the agent sees: noise, then one of the two gratings, which moves a pixel with each step."
     return Chart(kind="views", title="The task", note=note, columns=3), [
         _pixels(name, "grey", images[state]) for name, state in states.items()
     ]
 
 
-def _mazes(tasks: dict[Grid | Ring | TMaze, str]) -> tuple[Chart, list[pd.DataFrame]]:
+def _mazes(tasks: dict[Grid | Ring | TMaze, str], seed: int) -> tuple[Chart, list[pd.DataFrame]]:
     tables: dict[str, pd.DataFrame] = {}
     for env, name in tasks.items():
-        variables = make_task(env, seed=0).variables
+        variables = make_task(env, seed).variables
         cells = np.full(env.image_shape, "wall", object)
         cells[variables["row"], variables["column"]] = np.where(variables["goal"], "goal", "floor")
         if isinstance(env, Grid):
             for cell in env.cells("".join(env.other_goals)):
-                cells[cell] = "other goal" if env.marked_goals[cell] > 0 else "penalty"
+                cells[cell] = "other goal" if env.marked_goals[cell] >= 0 else "penalty"
             for cell in env.cells("S"):
                 cells[cell] = "start"
         shuffled = getattr(env, "shuffled", False)
@@ -128,7 +130,7 @@ def _mazes(tasks: dict[Grid | Ring | TMaze, str]) -> tuple[Chart, list[pd.DataFr
         )
     note = "The agent sees the walls and itself, but no goal."
     if any(isinstance(env, Ring) or getattr(env, "goal", "") == "random" for env in tasks):
-        note += " Each seed draws its own goal; this is seed 0's."
+        note += f" Each seed draws its own goal; this is seed {seed}'s."
     if any(getattr(env, "pixels", "") == "scrambled" for env in tasks):
         note += " Its pixels are scrambled."
     return Chart(kind="mazes", title="The task", note=note, columns=3), list(tables.values())

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from neuro_repro.analysis.choices import choice_measures
-from neuro_repro.analysis.statistics import Floats
+from neuro_repro.analysis.statistics import SHARE, Floats
 from neuro_repro.analysis.tuning import monotonicity, tuning_curves
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.towers_analyses import ActivityAnalysis, Behaviour, Tuning
-from neuro_repro.stages.analyse.findings import Findings, panel_names, profile, run_labels
+from neuro_repro.stages.analyse.findings import Findings, panel_names, profile, ranged, run_labels
 from neuro_repro.stages.analyse.recorded import recordings
 
 LEAST_SAMPLES, BINS, MONOTONIC = 20, 20, 0.8
@@ -56,6 +56,7 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
             trials.groupby([*runs, "evidence"])["value"].mean().reset_index(),
             "evidence",
             "value",
+            SHARE,
             each_seed=True,
             title="Psychometric curve",
             x_label="Right minus left towers",
@@ -66,7 +67,13 @@ def behaviour(analysis: Behaviour, experiment: Experiment, out: Path) -> Finding
             note=note,
         )
         table = table.sort_values("evidence", kind="stable")
-    return Findings(chart, table, pd.DataFrame(samples))
+    shares = dict.fromkeys(("accuracy", "easy_accuracy", "errors_near_zero", "timeouts"), SHARE)
+    sizes = dict.fromkeys(("errors", "count_effect", "slope_t"), (0, np.inf))
+    lows, highs = zip(
+        *(p.env.return_range for v in experiment.variants for p in analysis.phases_of(v.phases)), strict=True
+    )
+    ranges = ranged(**shares, **sizes, reward=(min(lows), max(highs)))
+    return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 
 def analysed_steps(recording: Recording, analysis: ActivityAnalysis) -> Recording:
@@ -129,4 +136,10 @@ def tuning(analysis: Tuning, experiment: Experiment, out: Path) -> Findings:
     chart = Chart(
         kind="heatmaps", title=f"Tuning ({analysis.layer})", y_label="Units, by peak", note=note, columns=3
     )
-    return Findings(chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples))
+    ranges = ranged(
+        monotonic_in_evidence=SHARE,
+        monotonic_in_position=SHARE,
+        rarer_sign=(0, 0.5),
+        constant_units=(0, np.inf),
+    )
+    return Findings(chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples), ranges)

@@ -12,7 +12,7 @@ from sklearn.manifold import TSNE
 from neuro_repro.analysis.decoding import correlation, linear
 from neuro_repro.analysis.geometry import gradients, path_split
 from neuro_repro.analysis.manifold import METHODS, Comparison, compare_manifolds
-from neuro_repro.analysis.statistics import Floats
+from neuro_repro.analysis.statistics import CORRELATION, Floats
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.towers_analyses import Manifold
 from neuro_repro.stages.analyse.towers import analysed_steps
@@ -20,6 +20,13 @@ from neuro_repro.streams import stream
 
 VARIABLES = ("evidence", "position", "luminance")
 POINTS_DRAWN, PATHS_DRAWN = 2000, 3
+RANGES = {
+    **{f"{full}{name}_r": CORRELATION for full in ("", "full_") for name in VARIABLES},
+    **dict.fromkeys(("luminance_gap", "full_luminance_gain", "evidence_last", "tsne_gap"), (-2.0, 2.0)),
+    **dict.fromkeys(("path_split", "intrinsic_dimension"), (0.0, np.inf)),
+    "off_perpendicular": (0.0, 90.0),
+    "gradient_rank": CORRELATION,
+}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from neuro_repro.errors import InputError
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.request import Request, unknown_name
 from neuro_repro.stages.outputs import locked
-from neuro_repro.stages.plot import plot_stage
+from neuro_repro.stages.plot import load_style, plot_stage
 from neuro_repro.stages.probe import checked_layers, open_checkpoint
 from neuro_repro.workers import Workers
 
@@ -94,13 +94,16 @@ def sides(
     return found
 
 
-def compare(chosen: dict[str, tuple[Side, bool]], bins: int, seed: int, out: Path, pool: Workers) -> None:
+def compare(
+    chosen: dict[str, tuple[Side, bool]], bins: int, seed: int, out: Path, pool: Workers, style: Path | None
+) -> None:
     if not 2 <= bins <= 400:
         raise InputError(f"--bins {bins}: give 2 to 400.")
+    look = load_style(style, pool)
     with locked(out):
         stage = "neuro_repro.stages.compare.stage"
         # Each side plays other trials, since two agents would share noise on the same ones.
         jobs = [(side, 2 * seed + ("second" in name), twin) for name, (side, twin) in chosen.items()]
         loaded = dict(zip(chosen, pool.map(f"{stage}:load_side", jobs), strict=True))
         pool.call(f"{stage}:compare_stage", loaded, bins, seed, out)
-        plot_stage(out, pool)
+        plot_stage(out, pool, look)

@@ -1,0 +1,48 @@
+"""A user's matplotlib style file, laid over our look."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.font_manager import FontProperties, findfont
+
+from neuro_repro.errors import InputError
+from neuro_repro.figures.style import RC
+from neuro_repro.files import read_small
+
+MAX_BYTES = 200_000
+FORMATS = ("png", "pdf", "svg")
+WIDTHS = 1, 40  # inches
+FONT_SIZES = ("axes.titlesize", "figure.titlesize", "figure.labelsize", "legend.fontsize")
+
+
+class _Refuse(logging.Handler):
+    """matplotlib only logs a line that it cannot use."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        raise ValueError(record.getMessage().strip().splitlines()[0])
+
+
+def read_style(path: Path) -> dict[str, Any]:
+    """Its settings, with our text sizes following its `font.size`."""
+    if read_small(path, MAX_BYTES, "a matplotlib style file").startswith(b"\xef\xbb\xbf"):
+        raise InputError(f"{path}: matplotlib cannot read a byte-order mark. Save the file as plain UTF-8.")
+    logger, handler = logging.getLogger("matplotlib"), _Refuse(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        style: dict[Any, Any] = dict(matplotlib.rc_params_from_file(path, True, use_default_template=False))
+        with matplotlib.rc_context(RC | style):
+            findfont(FontProperties(), fallback_to_default=False)
+    except ValueError as error:
+        raise InputError(f"{path}: {str(error).rstrip('.')}. Mend the style file.") from None
+    finally:
+        logger.removeHandler(handler)
+    if style.get("savefig.format", "png") not in FORMATS:
+        raise InputError(f"{path}: `savefig.format` must be one of {', '.join(FORMATS)}.")
+    if "figure.figsize" in style and not WIDTHS[0] <= style["figure.figsize"][0] <= WIDTHS[1]:
+        raise InputError(
+            f"{path}: `figure.figsize` is in inches; give a width from {WIDTHS[0]} to {WIDTHS[1]}."
+        )
+    factor = style.get("font.size", RC["font.size"]) / RC["font.size"]
+    return {key: RC[key] * factor for key in FONT_SIZES} | style

@@ -1,0 +1,59 @@
+"""What `check`, `run` and the report all say about an experiment's design."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from textwrap import indent
+
+from neuro_repro.envs.tabular.grid import random_goal
+from neuro_repro.spec.blindness import blind_pixels
+from neuro_repro.spec.differences import differences
+from neuro_repro.spec.experiment import Experiment
+from neuro_repro.spec.grid import Grid
+
+SEEDS_NAMED = 10
+
+
+def design_warnings(experiment: Experiment) -> list[str]:
+    return list(dict.fromkeys([*_blind_encoders(experiment), *_unpaired_goals(experiment)]))
+
+
+def _blind_encoders(experiment: Experiment) -> Iterator[str]:
+    for variant in experiment.variants:
+        whose = f" of `{variant.condition}`" * (len(experiment.conditions) > 1)
+        for phase in variant.phases:
+            if count := blind_pixels(phase):
+                yield (
+                    f"In `{phase.name}`, the encoder{whose} is blind to {count:,} pixels. Give its layers "
+                    "`pad: true`, and no stride longer than its kernel."
+                )
+
+
+def _unpaired_goals(experiment: Experiment) -> Iterator[str]:
+    for phases in zip(*(variant.phases for variant in experiment.variants), strict=True):
+        grids = {p.env for p in phases if isinstance(p.env, Grid) and p.env.goal == "random"}
+        # A goal that the spec moves differently is meant to differ.
+        if len({g.map for g in grids}) < 2 or len({(g.goal_moves, g.goal_distance) for g in grids}) > 1:
+            continue
+        one_of_each = {grid.map: grid for grid in grids}.values()
+        if seeds := [s for s in experiment.seeds if len({random_goal(g, s) for g in one_of_each}) > 1]:
+            named = ", ".join(map(str, seeds[:SEEDS_NAMED])) + ", ..." * (len(seeds) > SEEDS_NAMED)
+            yield (
+                f"In `{phases[0].name}`, {len(seeds)} of {experiment.spec.seeds} seeds ({named}) drew a goal "
+                "that not every map allows, so their goals differ. Mark the same cells with ? in all maps."
+            )
+
+
+def design_lines(experiment: Experiment) -> Iterator[str]:
+    """For the terminal."""
+    for phase, rows in groupby(differences(experiment), lambda row: row["phase"]):
+        found = [row for row in rows if row["key"]]
+        yield f"In `{phase}` the conditions " + ("differ in:" if found else "have the same settings.")
+        for row in found:
+            if any("\n" in value for value in row["values"].values()):
+                yield f"  {row['key']}:"
+                yield from (f"    {name}:\n{indent(value, 6 * ' ')}" for name, value in row["values"].items())
+            else:
+                yield f"  {row['key']}: " + "; ".join(
+                    f"{value} in {name}" for name, value in row["values"].items()
+                )
+    yield from (f"Warning: {warning}" for warning in design_warnings(experiment))

@@ -1,0 +1,177 @@
+"""From a log of known scores to tables, sentences and figures."""
+
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+from neuro_repro.errors import InputError
+from neuro_repro.figures.chart import Chart, read_chart
+from neuro_repro.figures.clouds import draw_cloud
+from neuro_repro.figures.draw import draw
+from neuro_repro.figures.user_style import read_style
+from neuro_repro.spec.load import load_experiment
+from neuro_repro.stages.analyse.stage import analyse_stage
+
+SPEC = """\
+name: known
+seeds: 8
+first_seed: 100
+agent: {kind: dqn}
+env: {kind: grid, map: "G...\\n...."}
+conditions:
+  slow: {}
+  fast: {agent: {epsilon: 0.5}}
+  short: {phases: {B: {episodes: 30}}}
+phases: [{name: A, episodes: 10}, {name: B, episodes: 60}]
+analyses:
+  - {kind: learning_curve, shown: [fast]}
+  - {kind: transfer}
+  - {kind: final_score}
+  - {kind: transfer, name: steps, of: length, criterion: 10}
+  - {kind: learning_curve, name: earned, of: reward}
+claims:
+  - {panel: sooner, claim: a, paper_value: -10,
+     tests: [&time {analysis: learning_curve, measure: time_to_criterion,
+       of: fast, minus: slow, expect: below}]}
+  - {panel: censored, claim: a, tests: [{<<: *time, of: short}]}
+  - {panel: too small, claim: a, paper_value: -60, tests: [*time]}
+  - {panel: second fails, claim: a, paper_value: -10,
+     tests: [*time, {analysis: earned, measure: area, of: slow, expect: above, bound: 0.5}]}
+  - {panel: shortcut, claim: a, tests: [{<<: *time, analysis: steps}]}
+"""
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """In B, `fast` solves the task from episode 10 to 17, by seed; `slow` from 40; and `short` never."""
+    out = tmp_path_factory.mktemp("known")
+    (out / "spec.yaml").write_text(SPEC)
+    experiment, frames = load_experiment(out / "spec.yaml"), []
+    for variant, seed in experiment.runs():
+        for phase in variant.phases:
+            episode = np.arange(phase.length)
+            score = 1.0 * (episode >= (seed - 90 if variant.condition == "fast" else 40))
+            run = {"condition": variant.condition, "seed": seed, "phase": phase.name, "episode": episode}
+            frames.append(pd.DataFrame(run | {"score": score, "reward": score, "length": 150 - 147 * score}))
+    pd.concat(frames).to_csv(out / "log.csv")
+    (out / "diverged.csv").write_text("condition\n")
+    analyse_stage(experiment, out)
+    return out
+
+
+def table(out, name):
+    return pd.read_csv(out / f"tables/{name}.csv")
+
+
+def test_a_measure_has_one_definition_over_a_common_length(out):
+    curve, final = (
+        table(out, f"seeds/{name}").query("phase == 'B'") for name in ("learning_curve", "final_score")
+    )
+    transfer = table(out, "seeds/transfer")
+    for measure in ("area", "final", "time_to_criterion"):
+        assert curve[measure].tolist() == transfer[measure].tolist()
+    assert final["score"].tolist() == curve["final"].tolist() == [1] * 16 + [0] * 8
+    assert transfer["time_to_criterion"].tolist() == [29] * 8 + list(range(14, 22)) + [29] * 8
+    assert table(out, "seeds/steps")["time_to_criterion"].equals(transfer["time_to_criterion"])
+    assert "time_to_criterion" not in table(out, "seeds/earned")
+
+
+def test_verdicts_stand_beside_the_test_that_decided(out):
+    claims = table(out, "claims").set_index("panel")
+    assert claims["verdict"].to_dict() == {
+        "sooner": "reproduced",
+        "censored": "inconclusive",
+        "too small": "not reproduced",
+        "second fails": "not reproduced",
+        "shortcut": "reproduced",
+    }
+    assert claims.loc["sooner", ["value", "smallest_effect"]].tolist() == [-11.5, 5]
+    failed = claims.loc["second fails"]
+    assert (failed["test"], failed["value"], np.isnan(failed["paper_value"])) == (
+        "area (earned) of slow, above 0.5",
+        0,
+        True,
+    )
+    compared = (
+        table(out, "comparisons/transfer")
+        .set_index(["condition", "measure"])
+        .loc["fast", "time_to_criterion"]
+    )
+    assert compared[["low", "high"]].tolist() == claims.loc["sooner", ["low", "high"]].tolist()
+
+
+def test_every_interval_stays_in_its_range(out):
+    for name in ("learning_curve", "final_score", "earned"):
+        drawn = table(out, f"charts/{name}")
+        assert drawn["low"].min() == 0
+        assert drawn["high"].max() == 1
+
+
+def test_the_report_answers_first_and_once(out):
+    report = json.loads((out / "tables/report.json").read_text())
+    answers = report["answers"]
+    assert len(answers) == len(set(answers))
+    assert any(
+        answer.startswith(
+            "In B, the time to a score of 0.9 (episodes) is lower for fast than for slow: 17.5 against 29"
+        )
+        and "0 and 8 of their 8 runs never got there" in answer
+        for answer in answers
+    )
+    assert {"phase": "B", "key": "episodes", "values": {"slow": "60", "fast": "60", "short": "30"}} in report[
+        "differences"
+    ]
+
+
+def test_conditions_keep_their_colours_and_each_seed_is_drawn(out):
+    for name in ("learning_curve", "transfer", "final_score"):
+        assert read_chart(out / f"tables/charts/{name}.json")[0].series == ["slow", "fast", "short"]
+    times = table(out, "charts/transfer").query("measure == 'time_to_criterion' and series == 'fast'")
+    assert times.filter(like="seed_").iloc[0].to_dict() == {f"seed_{100 + i}": 14 + i for i in range(8)}
+
+
+@pytest.mark.parametrize(("values", "middle"), [([-1, 0, 5], 0), ([1, 2, 5], 3)])
+def test_signed_values_get_a_map_that_is_centred_on_zero(values, middle):
+    axes = Figure().add_subplot(projection="3d")
+    draw_cloud(
+        axes, Chart(kind="clouds", title=""), pd.DataFrame(dict.fromkeys(["x", "y", "z", "value"], values))
+    )
+    assert axes.collections[0].norm(middle) == 0.5
+
+
+def test_a_style_file_sets_width_font_and_format(out, tmp_path):
+    style = "figure.figsize: 3.5, 2\r\nfont.size: 6\r\nfont.family: DejaVu Serif\r\n"
+    style += "savefig.format: svg\r\nsavefig.dpi: 100"
+    (tmp_path / "journal.mplstyle").write_bytes(style.encode())
+    for name in ("transfer", "learning_curve"):
+        draw(out / f"tables/charts/{name}.json", tmp_path, read_style(tmp_path / "journal.mplstyle"))
+        with Image.open(tmp_path / f"{name}.png") as image:
+            assert image.width == 350
+        texts = [
+            text.get("style") for text in ElementTree.parse(tmp_path / f"{name}.svg").iterfind(".//{*}text")
+        ]
+        assert all("DejaVu Serif" in text for text in texts)
+        assert any("font-size: 6px" in text for text in texts)
+        assert not any("font-size: 8px" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("font.sise: 7", "font.sise"),
+        ("font.size: big", "font.size"),
+        ("font.size = 7", "Missing colon"),
+        ("font.family: No Such Font", "No Such Font"),
+        ("figure.figsize: 89, 60", "inches"),
+        ("savefig.format: doc", "one of png"),
+    ],
+)
+def test_mistakes_in_a_style_file(tmp_path, text, words):
+    (tmp_path / "journal.mplstyle").write_text(text)
+    with pytest.raises(InputError, match=f"journal.mplstyle: .*{words}"):
+        read_style(tmp_path / "journal.mplstyle")
