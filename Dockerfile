@@ -12,7 +12,7 @@ ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 COPY requirements.lock docker/install.sh /opt/neuro-repro/
 RUN python3 -m venv /opt/venv && sh /opt/neuro-repro/install.sh
 
-# No output is copied (see .dockerignore), so that `dvc repro` really computes.
+# No output of the pipeline is copied (see .dockerignore), so that `dvc repro` really computes.
 COPY . /opt/neuro-repro
 RUN pip install --no-deps --no-build-isolation --editable /opt/neuro-repro \
     && python -m compileall -q /opt/neuro-repro/neuro_repro \

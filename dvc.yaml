@@ -2,7 +2,6 @@
 # The stages depend on their part of the plan, not on the spec, so an edit reruns only what it affects.
 vars:
   - pipelines/index.yaml
-  - towers_seeds: [0, 1, 2, 3, 4]
 
 stages:
   plan:
@@ -52,7 +51,7 @@ stages:
         - results/${key}/settings.json
   # One stage for each agent, because DVC deletes a stage's outputs before it runs.
   train-towers:
-    foreach: ${towers_seeds}
+    foreach: ${shipped_seeds}
     do:
       cmd: neuro-repro publish-agent specs/towers.yaml ${item} .store
       params:
@@ -75,15 +74,17 @@ stages:
         - checkpoints/towers-${item}.safetensors: {cache: false}
         - checkpoints/towers-${item}.csv: {cache: false}
   gather-towers:
-    cmd: neuro-repro gather-agents specs/towers.yaml results/towers
-    deps:
-      - checkpoints
-      - specs/towers.yaml
-    outs:
-      - results/towers/checkpoints
-      - results/towers/diverged.csv
-      - results/towers/log.csv
-      - results/towers/settings.json
+    foreach: ${shipped}
+    do:
+      cmd: neuro-repro gather-agents specs/${item}.yaml results/${item}
+      deps:
+        - checkpoints
+        - specs/${item}.yaml
+      outs:
+        - results/${item}/checkpoints
+        - results/${item}/diverged.csv
+        - results/${item}/log.csv
+        - results/${item}/settings.json
   record:
     foreach: ${analysed}
     do:
@@ -119,10 +120,12 @@ stages:
         - neuro_repro/figures/chart.py
         - neuro_repro/spec/analyses.py
         - neuro_repro/spec/claims.py
+        - neuro_repro/spec/differences.py
         - neuro_repro/spec/dqn_analyses.py
         - neuro_repro/spec/layer_analyses.py
         - neuro_repro/spec/towers_analyses.py
         - neuro_repro/stages/analyse
+        - neuro_repro/stages/notices.py
         - neuro_repro/stages/tables.py
         - neuro_repro/streams.py
         - results/${key}/diverged.csv
@@ -176,6 +179,7 @@ stages:
       - paper_figures/predictive-a2b
       - paper_figures/predictive-a2c
       - paper_figures/towers
+      - paper_figures/towers-quick
     outs:
       - paper_figures/README.md: {cache: false}
       - paper_figures/claims.csv: {cache: false}

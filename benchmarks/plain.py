@@ -155,7 +155,7 @@ def sb3_a2c(spec):
     envs = DummyVecEnv(
         [towers if phase.env.kind == "towers" else partial(sb3_env, phase)] * agent.environments
     )
-    policy = features(new(DenseA2c, phase).encoder, agent.encoder[-1].units)
+    policy = features(new(DenseA2c, phase).encoder, phase.networks["encoder"][-1].outputs)
     policy |= {"net_arch": list(agent.head_layers), "lstm_hidden_size": agent.core_size}
     policy |= {"shared_lstm": True, "enable_critic_lstm": False}
     count = agent.environments * steps

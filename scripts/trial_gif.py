@@ -14,17 +14,19 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from neuro_repro.envs.towers import scene
+from neuro_repro.envs.towers.env import TowersEnv
 from neuro_repro.figures.style import BLUE, GREY, INK, RC, VERMILION
-from neuro_repro.recording.a2c import Player
+from neuro_repro.recording.actors import make_actor
+from neuro_repro.recording.play import play_trial
 from neuro_repro.training.checkpoint import Checkpoint
 
 FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 50, 2000
 
 
 def animate(checkpoint, target):
-    player = Player(checkpoint)
-    frames, infos, *_ = zip(*player.play(seed=0, trial=0), strict=True)
-    steps = pd.DataFrame(infos)
+    env = TowersEnv("pybullet", **checkpoint.phase.env.model_dump())
+    moments = list(play_trial(env, make_actor(checkpoint, ()), seed=0, trial=0))
+    frames, steps = [moment.frame for moment in moments], pd.DataFrame(moment.info for moment in moments)
     with matplotlib.style.context(["default", RC]):
         figure = Figure((7.2, 2.1), dpi=100, layout="constrained")
         axes = figure.subplot_mosaic([["view", "map"], ["view", "evidence"]], width_ratios=[1, 2.6])
@@ -34,7 +36,7 @@ def animate(checkpoint, target):
             axes["map"].plot(
                 *((span, [place] * 2) if runs_along else ([place] * 2, span)), color=GREY, linewidth=1
             )
-        side, along = player.env.towers.nonzero()
+        side, along = env.towers.nonzero()
         across = (2 * side - 1) * scene.HALF_WIDTH
         axes["map"].scatter(along, across, c=np.where(across > 0, VERMILION, BLUE), marker="s", s=9, zorder=3)
         axes["map"].set(yticks=[-10, 10], yticklabels=["left", "right"], ylim=(16, -16), xticks=[])

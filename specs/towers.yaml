@@ -13,7 +13,10 @@ agent:
   discount: 0.98
   core_relu: true
   detach_value_target: false
-  # Our departure. At a constant rate, an agent that counts falls back to one side now and then.
+  # Also left open. With Adam's usual 0.9 and 0.999, a swing to one side can cost an agent its count for long.
+  adam_beta1: 0.5
+  adam_beta2: 0.99
+  # Our departure. At a constant rate the swings go on, and training may end in one.
   rate_decay: 0.25
 
 phases:

@@ -102,6 +102,12 @@ def mean_interval(values: npt.ArrayLike, within: Range = UNBOUNDED) -> dict[str,
     return {key: value for key, value in estimate(Sample.of(values, within)).items() if key != "p"}
 
 
+def mean_band(values: npt.ArrayLike, within: Range) -> dict[str, Any]:
+    """For drawing along a curve, where the guard would come and go: Student's interval, cut to the range."""
+    band = mean_interval(values)
+    return band | {end: np.clip(band[end], *within) for end in ("low", "high")}
+
+
 def seeds_to_decide(found: dict[str, Any], *bounds: float) -> float:
     """About how many seeds would, four times in five, part the interval from the farthest of `bounds`.
 

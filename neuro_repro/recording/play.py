@@ -51,7 +51,7 @@ def _opened_env(checkpoint: Checkpoint) -> AbstractContextManager[gymnasium.Env[
     return nullcontext(_towers[task])
 
 
-def _play(env: gymnasium.Env[Any, Any], actor: Actor, seed: int, trial: int) -> Iterator[Moment]:
+def play_trial(env: gymnasium.Env[Any, Any], actor: Actor, seed: int, trial: int) -> Iterator[Moment]:
     """A trial depends on the seed and its number alone."""
     env.np_random, chances = stream(seed, f"test/trials/{trial}"), stream(seed, f"test/actions/{trial}")
     frame, info = env.reset()
@@ -68,7 +68,7 @@ def play_episodes(checkpoint: Checkpoint, episodes: range, seed: int) -> list[di
     actor, rows = make_actor(checkpoint, ()), []
     with _opened_env(checkpoint) as env:
         for episode in episodes:
-            moments = list(_play(env, actor, seed, episode))
+            moments = list(play_trial(env, actor, seed, episode))
             info, reward = moments[-1].next_info, round(sum(moment.reward for moment in moments), 9)
             if isinstance(env, TowersEnv):
                 ending = {key: int(info[key]) for key in TOWERS_ENDING}
@@ -84,7 +84,7 @@ def play_steps(checkpoint: Checkpoint, layers: Sequence[str], steps: int, seed: 
     variables: Arrays = {}
     with _opened_env(checkpoint) as env:
         describe = _towers_variables if isinstance(env, TowersEnv) else _variables
-        moments = (moment for number in count() for moment in _play(env, actor, seed, number))
+        moments = (moment for number in count() for moment in play_trial(env, actor, seed, number))
         endings = {}
         for step, moment in enumerate(islice(moments, steps)):
             endings[moment.trial] = moment.next_info

@@ -79,6 +79,8 @@ class A2c(Settings):
     """Slower or faster learning for single networks."""
     rate_decay: Share = 0.0
     """The last share of the phase, over which the rate falls in a line to 0."""
+    adam_beta1: float = Field(0.9, ge=0, lt=1)
+    """Adam's momentum."""
     adam_beta2: float = Field(0.999, gt=0, lt=1)
     """How slowly Adam forgets the size of gradients."""
     gradient_clip: float | None = Field(None, gt=0)

@@ -37,7 +37,9 @@ def differences(experiment: Experiment) -> list[dict[str, Any]]:
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in settings.items():
-        if isinstance(value, dict) and key not in UNSAID:
+        if prefix == "agent.losses." and key != "own" and value:
+            yield prefix + key, ", ".join(" ".join(option) for option in _flat(value))
+        elif isinstance(value, dict) and key not in UNSAID:
             yield from _flat(value, prefix if key in ("own", "part") else f"{prefix}{key}.")
         elif key not in UNSAID and value not in (None, []):
             yield prefix + key, value if isinstance(value, str) else json.dumps(value).replace('"', "")

@@ -20,7 +20,10 @@ from neuro_repro.stages.run import run_stages
 from neuro_repro.workers import Workers, workers
 
 INDEX, SPECS = Path("pipelines/index.yaml"), Path("specs")
-INDEX_HEADING = "# The specs that dvc.yaml runs. `neuro-repro track specs/NAME.yaml` adds one.\n"
+INDEX_HEADING = """\
+# The specs that dvc.yaml runs. `neuro-repro track specs/NAME.yaml` adds one.
+# `kept` are published as version 0.2.0 made them; see docs/reproducibility.md.
+"""
 
 
 def plan(spec: Path, folder: Path) -> None:

@@ -19,7 +19,7 @@ stages:
       - predictive-a2c
       - predictive-weights
       - towers
-      - towers-paper-recipe
+      - towers-quick
     do:
       cmd: neuro-repro run ../../specs/${item}.yaml --scale paper --out results/${item} --store ../../.store
       deps:

@@ -1,13 +1,16 @@
 # Every spec of the papers, tiny and from nothing. It proves the pipeline and the bits, not the science.
 stages:
   smoke:
-    cmd: rm -rf results && neuro-repro smoke ../../specs/towers*.yaml ../../specs/predictive-*.yaml
+    cmd:
+      - rm -rf results && neuro-repro smoke ../../specs/towers*.yaml ../../specs/predictive-*.yaml
+      - neuro-repro compare-recipes
     deps:
       - ../../neuro_repro
       - ../../specs
     outs:
       - paper_figures/towers: {cache: false}
-      - paper_figures/towers-paper-recipe: {cache: false}
+      - paper_figures/towers-quick: {cache: false}
+      - paper_figures/towers-recipes: {cache: false}
       - paper_figures/predictive-2b: {cache: false}
       - paper_figures/predictive-2c: {cache: false}
       - paper_figures/predictive-2ef: {cache: false}

@@ -285,7 +285,7 @@ def test_a_blind_encoder_and_what_differs_are_named_by_check_run_and_the_report(
         command("run", *options, *style, "--out", tmp_path, "--jobs", 1).stderr,
     )
     for output in (*outputs, (tmp_path / "report.html").read_text(encoding="utf-8")):
-        assert all(words in output for words in ("blind to 7 pixels", "agent.losses.positive.horizon"))
+        assert all(words in output for words in ("blind to 7 pixels", "weight 0.01, horizon 0.5"))
     assert {path.stem for path in tmp_path.glob("figures/*.svg")} == {"task", "final_score"}
 
 

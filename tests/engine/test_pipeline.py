@@ -1,5 +1,6 @@
 """An edit makes the stages that it affects stale, and no earlier one."""
 
+import re
 import shutil
 
 import pytest
@@ -32,17 +33,17 @@ def test_a_new_clone_has_nothing_to_run(checkout):
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("agents/dqn/losses.py", {"train@predictive-2b", "record@predictive-2b"}),
-        ("envs/towers/scene.py", {"train-towers@0", "record@towers", "analyse@towers"}),
-        ("analysis/geometry.py", {"analyse@predictive-2b", "analyse@towers"}),
-        ("figures/style.py", {"plot@predictive-2b", "plot@towers"}),
-        ("spec/explain.py", {"plan@predictive-2b", "plan@towers"}),
+        ("agents/dqn/losses.py", {"train@predictive-4efg", "record@predictive-4efg"}),
+        ("envs/towers/scene.py", {"train@towers-quick", "record@towers-quick", "analyse@towers-quick"}),
+        ("analysis/geometry.py", {"analyse@predictive-4efg", "analyse@towers-quick"}),
+        ("figures/style.py", {"plot@predictive-4efg", "plot@towers-quick"}),
+        ("spec/explain.py", {"plan@predictive-4efg", "plan@towers-quick"}),
     ],
 )
 def test_an_edit_of_the_code_reaches_only_its_stages(checkout, monkeypatch, file, stages):
     with Repo(checkout) as repo:
         watched = [
-            s for s in repo.index.stages if s.name.partition("@")[2] in ("predictive-2b", "towers", "0")
+            s for s in repo.index.stages if s.name.partition("@")[2] in ("predictive-4efg", "towers-quick")
         ]
         edited = checkout / "neuro_repro" / file
         assert {s.name for s in watched if any(edited.is_relative_to(d.fs_path) for d in s.deps)} == stages
@@ -79,12 +80,16 @@ def test_every_spec_of_the_papers_is_in_a_pipeline():
         return yaml.safe_load((ROOT / folder / "dvc.yaml").read_text())["stages"]
 
     specs = {path.stem for start in ("predictive-", "towers") for path in ROOT.glob(f"specs/{start}*.yaml")}
-    published = yaml.safe_load((ROOT / "pipelines/index.yaml").read_text())["published"]
-    assert specs - set(published) == {"predictive-weights", "towers-paper-recipe"}
+    index = yaml.safe_load((ROOT / "pipelines/index.yaml").read_text())
+    published = index["published"] + index["kept"]
+    assert specs - set(published) == {"predictive-weights"}
+    # The image holds the results that it does not regenerate, and no others.
+    in_image = re.findall(r"^!paper_figures/([a-z][\w-]+)$", (ROOT / ".dockerignore").read_text(), re.M)
+    assert in_image == index["kept"]
     assert set(stages(".")["claims"]["deps"]) > {f"paper_figures/{name}" for name in published}
     assert set(stages("pipelines/paper")["paper"]["foreach"]) == specs
     smoke = {name for out in stages("pipelines/smoke")["smoke"]["outs"] for name in out}
-    assert smoke == {f"paper_figures/{name}" for name in specs}
+    assert smoke == {f"paper_figures/{name}" for name in [*specs, "towers-recipes"]}
 
 
 @pytest.mark.slow

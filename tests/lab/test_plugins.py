@@ -167,7 +167,12 @@ def test_an_id_means_what_the_plugin_says_now_and_a_stock_id_needs_no_plugin(loa
     def env(side, id):
         ring = f"gymnasium.make('neuro_repro/Ring-v0', side={side}).unwrapped"
         source = f"gymnasium.register('Mine-v0', lambda: {ring})"
-        return load(source, "conditions={}", f"env={{kind: gymnasium, id: {id}, best_return: 5}}").variants[0].phases[0].env
+        return (
+            load(source, "conditions={}", f"env={{kind: gymnasium, id: {id}, best_return: 5}}")
+            .variants[0]
+            .phases[0]
+            .env
+        )
 
     assert [env(side, "Mine-v0").make().observation_space.shape[1] for side in (3, 4, 3)] == [5, 6, 5]
     assert env(3, "neuro_repro/Ring-v0") == env(4, "neuro_repro/Ring-v0")

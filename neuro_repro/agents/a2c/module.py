@@ -96,7 +96,8 @@ class A2cModule(Agent):
             for network, factor in self.settings.rate_factors
         ]
         # Only the fused form gives the same bits on Intel and AMD.
-        self.adam = torch.optim.Adam(groups, betas=(0.9, self.settings.adam_beta2), fused=True)
+        betas = self.settings.adam_beta1, self.settings.adam_beta2
+        self.adam = torch.optim.Adam(groups, betas=betas, fused=True)
         for name in group(self.initial, "step"):
             weight = self.weights[name]
             self.adam.state[weight] = {

@@ -119,14 +119,15 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
                     run | {"series": when, "index": round(centre, 9), "share": share}
                     for centre, share in bins
                 ]
+    is_curve, keys = analysis.show != "shares", ("series", "index")
     table = averaged(
         experiment,
         pd.DataFrame(rows),
         "share",
         Measure(SHARE),
-        "series",
-        "index",
-        each_seed=analysis.show == "shares",
+        *keys,
+        each_seed=not is_curve,
+        is_curve=is_curve,
     )
     table["panel"] = run_labels(experiment, table)
     if analysis.show == "shares":
@@ -140,7 +141,7 @@ def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Fin
         )
     else:
         welch = ttest_ind(*np.hstack(pooled), equal_var=False, nan_policy="omit")
-        note = f"{seeds_note(experiment, table)} With all units pooled, as in the paper, "
+        note = f"{seeds_note(experiment, table, is_curve=True)} With all units pooled, as in the paper, "
         note += f"Welch's t of before against after is {welch.statistic:.2f}."
         chart = Chart(
             kind="lines",

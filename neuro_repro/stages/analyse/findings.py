@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from neuro_repro.analysis.statistics import UNBOUNDED, Range, mean_interval
+from neuro_repro.analysis.statistics import UNBOUNDED, Range, mean_band, mean_interval
 from neuro_repro.figures.chart import MARKED_POINTS, SEED_COLUMN, Chart
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
@@ -50,16 +50,17 @@ def identity(variant: Variant, phase: Phase) -> dict[str, str]:
     return {"condition": variant.condition, **variant.point, "phase": phase.name}
 
 
-def seeds_note(experiment: Experiment, table: pd.DataFrame, x: str = "") -> str:
+def seeds_note(experiment: Experiment, table: pd.DataFrame, x: str = "", is_curve: bool = False) -> str:
     """Says what the figure of `table` shows."""
     seeds = experiment.spec.seeds
     if seeds == 1:
         return "One seed, so no interval."
+    mean = f"Mean and 95% {'Student-t band' if is_curve else 'interval'} over {seeds} seeds"
     if f"{SEED_COLUMN}{experiment.seeds[0]}" not in table:
-        return f"Mean and 95% interval over {seeds} seeds."
+        return f"{mean}."
     if x and table[x].nunique() > MARKED_POINTS:
         return f"Each of {seeds} seeds, and their mean."
-    return f"Mean and 95% interval over {seeds} seeds; each small circle is one."
+    return f"{mean}; each small circle is one."
 
 
 def labels(table: pd.DataFrame, keys: list[str]) -> Any:
@@ -111,12 +112,13 @@ def averaged(
     measure: Measure,
     *keys: str,
     each_seed: bool = True,
+    is_curve: bool = False,
 ) -> pd.DataFrame:
     """The mean and interval over seeds, for each condition, sweep point, phase and value of `keys`."""
     by = ["condition", *experiment.spec.swept, "phase", *keys]
     return pd.DataFrame(
         dict(zip(by, key, strict=True))
-        | mean_interval(group[column], measure.range_in(group))
+        | (mean_band if is_curve else mean_interval)(group[column], measure.range_in(group))
         | (seed_columns(group["seed"], group[column]) if each_seed else {})
         for key, group in values.groupby(by, sort=False)
     )
@@ -144,9 +146,11 @@ def profile(
 ) -> tuple[Chart, pd.DataFrame]:
     """Plots a measure along `x`, with a line for each condition. A long one shows its seeds if asked."""
     each_seed |= values[x].nunique() <= MARKED_POINTS
-    table = averaged(experiment, values, measure, Measure(within), "checkpoint", x, each_seed=each_seed)
+    table = averaged(
+        experiment, values, measure, Measure(within), "checkpoint", x, each_seed=each_seed, is_curve=True
+    )
     table, columns = arranged(table, experiment.spec.swept, "checkpoint")
-    note = f"{seeds_note(experiment, table, x)} {looks.pop('note', '')}".strip()
+    note = f"{seeds_note(experiment, table, x, is_curve=True)} {looks.pop('note', '')}".strip()
     return Chart(kind="lines", x=x, note=note, columns=columns, **looks), table
 
 

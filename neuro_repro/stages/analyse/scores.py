@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from neuro_repro.analysis.learning import mean_score, smoothed
-from neuro_repro.analysis.statistics import mean_interval
+from neuro_repro.analysis.statistics import mean_band
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.analyses import FinalScore, LearningCurve, Transfer
 from neuro_repro.spec.experiment import Experiment
@@ -36,12 +36,10 @@ def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -
         windows.append(analysis.window or len(own.times) // 48 * 2 + 1)
         averages = smoothed(own.values, windows[-1])
         each = seed_columns(own.seeds["seed"], averages) if analysis.each_seed else {}
-        lines.append(
-            pd.DataFrame({**own.labels, axis: own.times, **mean_interval(averages, own.within), **each})
-        )
+        lines.append(pd.DataFrame({**own.labels, axis: own.times, **mean_band(averages, own.within), **each}))
     table, columns = arranged(pd.concat(lines, ignore_index=True), experiment.spec.swept)
     span = " to ".join(map(str, sorted({min(windows), max(windows)})))
-    note = seeds_note(experiment, table, axis)
+    note = seeds_note(experiment, table, axis, is_curve=True)
     if max(windows) > 1:
         note += f" Moving average of {span} {analysis.of}s."
     chart = Chart(

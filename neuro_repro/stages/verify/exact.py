@@ -2,14 +2,16 @@
 
 import random
 from collections.abc import Iterator
+from pathlib import Path
 
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.stages.outputs import read_rows
-from neuro_repro.stages.publish import AGENTS, PUBLISHED
+from neuro_repro.stages.publish import PUBLISHED
 from neuro_repro.stages.verify.problems import Problem
 from neuro_repro.stages.verify.redraw import redrawn
 from neuro_repro.stages.verify.reference import Reference, hashes_now
 from neuro_repro.stages.verify.retrain import Run, retrained, spec_path, starts
+from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
 
 RUNS_RETRAINED = 3
@@ -36,7 +38,7 @@ def wrong_figures(pool: Workers) -> Iterator[Problem]:
 
 
 def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
-    """Retrains some DQN runs and the start of a towers agent, drawn anew each time."""
+    """Retrains some published runs and the start of a towers agent, drawn anew each time."""
     draw, expected = random.SystemRandom(), {}
     published = [
         (path.parent.name, row) for path in sorted(PUBLISHED.glob("*/runs.csv")) for row in read_rows(path)
@@ -52,7 +54,7 @@ def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Pro
             yield Problem(
                 f"train@{name}", f"{spec_path(name)} lacks the run {row['condition']}, phase {row['phase']}"
             )
-    agents = [run for run in starts() if run.stage.startswith("train-towers")]
+    agents = [run for run in starts() if run.shipped]
     expected |= {
         run: reference.starts[run.label]["weights_sha256"] for run in draw.sample(agents, min(1, len(agents)))
     }
@@ -60,11 +62,20 @@ def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Pro
     for (run, weights), result in zip(expected.items(), retrained(list(expected), device, pool), strict=True):
         if result.weights_sha256 != weights:
             yield Problem(run.stage, f"{run.label} trains to other weights")
-        elif (
-            run in agents
-            and result.log != read_rows(AGENTS / f"{run.spec}-{run.seed}.csv")[: len(result.log)]
-        ):
+        elif run.shipped and not _begins_with(read_rows(run.shipped.with_suffix(".csv")), result.log):
             yield Problem(run.stage, f"{run.label} differs from the published agent's log")
+    specs = [load_experiment(path) for path in sorted(Path("specs").glob("towers*.yaml"))] if agents else []
+    recipes = [experiment.variants[0].phases[0].essentials for experiment in specs]
+    for run in agents:
+        if run.shipped and Checkpoint.load(run.shipped).phase.essentials not in recipes:
+            yield Problem(
+                run.stage, f"{run.shipped.as_posix()} has settings that no spec of the towers gives"
+            )
+
+
+def _begins_with(published: list[dict[str, str]], start: list[dict[str, str]]) -> bool:
+    """In every published column."""
+    return all(then.items() <= now.items() for then, now in zip(published[: len(start)], start, strict=True))
 
 
 def _run_of(name: str, row: dict[str, str]) -> Run | None:

@@ -24,10 +24,11 @@ class Run:
     label: str
     history: History
     seed: int
+    shipped: Path | None = None  # the checkpoint, if this is the start of a shipped agent
 
     @property
     def stage(self) -> str:
-        return f"train-towers@{self.seed}" if isinstance(self.history[0].agent, A2c) else f"train@{self.spec}"
+        return f"train-towers@{self.seed}" if self.shipped else f"train@{self.spec}"
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ def spec_path(name: str) -> Path:
 
 
 def starts() -> Iterator[Run]:
-    """The start of each published towers agent, and of one DQN."""
-    agents = [path.stem.rpartition("-")[::2] for path in sorted(AGENTS.glob("*.safetensors"))]
-    tables = [(path.parent.name, "0") for path in sorted(PUBLISHED.glob("*/runs.csv"))[:1]]
-    for name, seed in (*agents, *tables):
-        if spec_path(name).exists():
-            variant = load_experiment(spec_path(name)).variants[-1]
-            yield Run(name, f"the start of {name}, seed {seed}", (_cut(variant.phases[0]),), int(seed))
+    """The start of each shipped agent, by the settings that it holds, and of one DQN."""
+    for path in sorted(AGENTS.glob("*.safetensors")):
+        agent, name = Checkpoint.load(path), path.stem.rpartition("-")[0]
+        yield Run(name, f"the start of {name}, seed {agent.seed}", (_cut(agent.phase),), agent.seed, path)
+    for path in sorted(PUBLISHED.glob("*/runs.csv"))[:1]:
+        if spec_path(name := path.parent.name).exists():
+            experiment = load_experiment(spec_path(name))
+            phase, seed = experiment.variants[-1].phases[0], experiment.seeds[0]
+            yield Run(name, f"the start of {name}, seed {seed}", (_cut(phase),), seed)
 
 
 def _cut(phase: Phase) -> Phase:
