@@ -1,7 +1,9 @@
 """A user's matplotlib style file, laid over our look."""
 
 import logging
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -26,12 +28,15 @@ class _Refuse(logging.Handler):
 
 def read_style(path: Path) -> dict[str, Any]:
     """Its settings, with our text sizes following its `font.size`."""
-    if read_small(path, MAX_BYTES, "a matplotlib style file").startswith(b"\xef\xbb\xbf"):
-        raise InputError(f"{path}: matplotlib cannot read a byte-order mark. Save the file as plain UTF-8.")
+    content = read_small(path, MAX_BYTES, "a matplotlib style file")
     logger, handler = logging.getLogger("matplotlib"), _Refuse(logging.WARNING)
     logger.addHandler(handler)
     try:
-        style: dict[Any, Any] = dict(matplotlib.rc_params_from_file(path, True, use_default_template=False))
+        with TemporaryDirectory() as folder, chdir(folder):  # matplotlib reads only files, in plain UTF-8.
+            Path(path.name).write_bytes(content.decode("utf-8-sig").encode())
+            style: dict[Any, Any] = dict(
+                matplotlib.rc_params_from_file(path.name, True, use_default_template=False)
+            )
         with matplotlib.rc_context(RC | style):
             findfont(FontProperties(), fallback_to_default=False)
     except ValueError as error:

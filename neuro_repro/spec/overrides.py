@@ -1,4 +1,4 @@
-"""Refuses a `--set` or a swept value that another key of the spec would beat, and names that key."""
+"""Refuses an assigned or swept value that another key of the spec would beat, and names that key."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,14 +30,22 @@ class Block:
 
 def check_nothing_is_beaten(document: Mapping) -> None:
     blocks = sorted(_blocks(document), key=lambda block: block.phase)
+    # By identity, since keys on one line have equal places.
+    scaled = {id(place) for *_, place in _leaves(document.get("scales") or Mapping())}
+
+    def is_assigned(place: Place) -> bool:
+        return ASSIGNED in place.source or id(place) in scaled
+
     for index, block in enumerate(blocks):
         for path, value, place in _leaves(block.settings):
-            if not (block.is_swept or _is_assigned(place)):
+            if not (block.is_swept or is_assigned(place)):
                 continue
             for later in filter(block.reaches, blocks[index + 1 :]):
                 if later.is_swept and later.prefix == block.prefix and block.is_swept:
                     continue  # another point of the sweep
-                if winner := _winner(block, later, path, value):
+                winner = _winner(block, later, path, value)
+                # Whoever assigns both keys means each for its own part.
+                if winner and (block.is_swept or later.is_swept or not is_assigned(winner[1])):
                     raise InputError(_refusal(document, block, later, ".".join(path), place, *winner))
 
 
@@ -77,12 +85,8 @@ def _leaves(settings: Mapping) -> Iterator[tuple[list[str], Any, Place]]:
             yield [key], value, settings.places[key]
 
 
-def _is_assigned(place: Place) -> bool:
-    return ASSIGNED in place.source
-
-
 def _winner(block: Block, later: Block, path: Sequence[str], value: Any) -> tuple[str, Place] | None:
-    """The key of `later` that takes the place of `value`, unless a `--set` put it there as well."""
+    """The key of `later` that takes the place of `value`."""
     ours: Any = block.settings
     theirs: Any = later.settings
     for depth, step in enumerate(path, 1):
@@ -98,8 +102,7 @@ def _winner(block: Block, later: Block, path: Sequence[str], value: Any) -> tupl
             is_beaten = later.phase == block.phase and later.condition == block.condition
         else:
             continue
-        is_also_assigned = _is_assigned(place) and not (block.is_swept or later.is_swept)
-        return (later.prefix + ".".join(path[:depth]), place) if is_beaten and not is_also_assigned else None
+        return (later.prefix + ".".join(path[:depth]), place) if is_beaten else None
     return None
 
 

@@ -147,7 +147,7 @@ def test_signed_values_get_a_map_that_is_centred_on_zero(values, middle):
 def test_a_style_file_sets_width_font_and_format(out, tmp_path):
     style = "figure.figsize: 3.5, 2\r\nfont.size: 6\r\nfont.family: DejaVu Serif\r\n"
     style += "savefig.format: svg\r\nsavefig.dpi: 100"
-    (tmp_path / "journal.mplstyle").write_bytes(style.encode())
+    (tmp_path / "journal.mplstyle").write_bytes(style.encode("utf-8-sig"))
     for name in ("transfer", "learning_curve"):
         draw(out / f"tables/charts/{name}.json", tmp_path, read_style(tmp_path / "journal.mplstyle"))
         with Image.open(tmp_path / f"{name}.png") as image:

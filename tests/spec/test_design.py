@@ -131,6 +131,11 @@ def test_an_assignment_leaves_a_control_a_control(load, conditions, assignment, 
         load(BASE + TWO_PHASES % "" + f"conditions: {conditions}", assignment)
 
 
+def test_a_scales_key_is_not_beaten_either(load):
+    with pytest.raises(InputError, match=r"`phases.B.agent.epsilon` on line 5 wins over `agent.epsilon`"):
+        load(BASE + TWO_PHASES % "agent: {epsilon: 0.5}" + "scales: {paper: {agent.epsilon: 0.1}}")
+
+
 @pytest.mark.parametrize("reset", ["encoder, value, prediction, optimiser, replay", "encoder, value"])
 def test_a_phase_that_erases_the_difference_is_refused(load, reset):
     conditions = "conditions: {slow: {agent: {learning_rate: 1e-5}}, fast: {agent: {learning_rate: 1e-2}}}"
