@@ -29,9 +29,9 @@ KINDS: dict[str, tuple[Any, tuple[float, float], str | None]] = {
     "fields": (draw_field, (1.25, 1.4), None),
     "network": (draw_network, (7.5, 2.2), None),
     "maps": (draw_map, (2.2, 2.2), "3d"),
-    "paths": (draw_paths, (2.6, 2.6), "3d"),
+    "paths": (draw_paths, (2.6, 2.2), None),
     "heatmaps": (draw_heatmap, (2.9, 2.3), None),
-    "clouds": (draw_cloud, (2.9, 2.2), "3d"),
+    "clouds": (draw_cloud, (2.9, 2.0), None),
 }
 # Without these the files would name the library's version and the time.
 METADATA: dict[str, dict[str, None]] = {

@@ -137,7 +137,7 @@ def test_conditions_keep_their_colours_and_each_seed_is_drawn(out):
 
 @pytest.mark.parametrize(("values", "middle"), [([-1, 0, 5], 0), ([1, 2, 5], 3)])
 def test_signed_values_get_a_map_that_is_centred_on_zero(values, middle):
-    axes = Figure().add_subplot(projection="3d")
+    axes = Figure().add_subplot()
     draw_cloud(
         axes, Chart(kind="clouds", title=""), pd.DataFrame(dict.fromkeys(["x", "y", "z", "value"], values))
     )
