@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import SHORT_CORRIDOR, phase, towers_phase, train
 
+from neuro_repro.envs.gym import ImageEnv
 from neuro_repro.envs.tabular.grid import grid_task
 from neuro_repro.envs.towers.env import TowersEnv
 from neuro_repro.errors import InputError
@@ -32,6 +33,10 @@ def test_a_goal_that_lies_behind_another_does_not_count():
     task = grid_task(Grid(map=".B.G", reward=4, other_goals={"B": 1}), 0)
     right, left = 1, 3
     assert (task.points[0, right], task.points[2, left], task.points[2, right]) == (1, 0.25, 1)
+
+
+def test_a_goal_that_is_too_far_does_not_count():
+    assert grid_task(Grid(map="G......SB", other_goals={"B": 0.5}, time_limit=3), 0).points[7, 1] == 1
 
 
 def test_the_far_corner_of_an_odd_maze_is_learned():
@@ -138,6 +143,15 @@ def test_a_task_that_cannot_be_scored_is_refused_before_training(tmp_path, env, 
             load_experiment(path)
     else:
         assert load_experiment(path).variants[0].phases[0].env.id == "Line-v0"
+
+
+def test_unequal_goals_that_show_only_in_training_stop_it():
+    env = ImageEnv(Gym(id="Line-v0", options={"left": 0.1}))
+    env.reset()
+    assert [env.step(0) for _ in range(2)][-1][-1]["score"] == 1
+    env.reset()
+    with pytest.raises(InputError, match=r"rewards of 0\.1 and 1.*best_return"):
+        [env.step(1) for _ in range(3)]
 
 
 @pytest.mark.parametrize(

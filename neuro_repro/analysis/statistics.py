@@ -1,13 +1,13 @@
 """Statistics over seeds. The seed is always the sample, and one procedure gives every interval and every p.
 
 That procedure is Student's t, or Welch's for two groups, with one guard for measures that have a range.
-Seeds that pile up at its ends show too little spread: eight scores of 1 do not prove a mean of 1. So if half
-of the seeds lie at an end, the lower limit is taken as if one more seed had the lowest possible value, and
-the upper limit likewise. For scores of 0 and 1 this comes close to Clopper and Pearson's interval.
+Seeds that tie show too little spread: eight scores of 1 do not prove a mean of 1. So if half of the seeds lie
+at an end of the range, or all are equal, the lower limit is taken as if one more seed had the lowest possible
+value, and the upper limit likewise. For scores of 0 and 1 this comes close to Clopper and Pearson's interval.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,16 @@ SHARE: Range = (0.0, 1.0)
 CORRELATION: Range = (-1.0, 1.0)
 LEVEL, POWER = 0.05, 0.8
 DIGITS = 9  # Values that agree this far are equal on paper.
+# A difference that is the same in this many seeds, and not 0, passes the sign test, and needs no guard.
+LEAST_REPEATS = 6
+MOST_SEEDS_ADVISED = 10_000
 
 
 @dataclass(frozen=True)
 class Sample:
     values: Floats  # [seeds, ...]; NaN for a seed that is left out
     within: Range
-    at_an_end: Any  # flags, like `values`
+    piles_up: Any  # [...]: whether the guard applies
     scale: float  # of the numbers that the values were computed from
 
     @classmethod
@@ -43,10 +46,13 @@ class Sample:
         extremes = np.sort(np.outer(weights[weights != 0], within)).sum(0)
         scale = 10 ** np.ceil(np.log10(np.fmax.reduce(abs(columns), axis=None, initial=0) or 1))
         values = _tidied((columns * weights).sum(-1), scale)
-        return cls(values, (extremes[0], extremes[1]), at_an_end, scale)
+        seeds, highest = np.isfinite(values).sum(0), np.fmax.reduce(values, axis=0)
+        is_repeated_difference = (len(weights) > 1) & (highest != 0) & (seeds >= LEAST_REPEATS)
+        are_equal = (np.fmin.reduce(values, axis=0) == highest) & ~is_repeated_difference
+        return cls(values, (extremes[0], extremes[1]), (2 * at_an_end.sum(0) >= seeds) | are_equal, scale)
 
     def __neg__(self) -> "Sample":
-        return Sample(-self.values, (-self.within[1], -self.within[0]), self.at_an_end, self.scale)
+        return Sample(-self.values, (-self.within[1], -self.within[0]), self.piles_up, self.scale)
 
     @property
     def seeds(self) -> Any:
@@ -54,8 +60,7 @@ class Sample:
 
     def guarded(self) -> Floats:
         """The values behind the lower limit."""
-        piles_up = (2 * self.at_an_end.sum(0) >= self.seeds) & np.isfinite(self.within[0])
-        return np.concatenate([self.values, np.where(piles_up, self.within[0], np.nan)[None]])
+        return np.concatenate([self.values, np.where(self.piles_up, self.within[0], np.nan)[None]])
 
 
 def _tidied(values: Any, scale: float) -> Any:
@@ -79,7 +84,9 @@ def _lower_side(groups: Sequence[Sample], bound: float) -> tuple[Any, Any]:
         mean - special.stdtrit(freedom, 1 - LEVEL / 2) * error, sum(g.within[0] for g in groups)
     )
     t = np.nan_to_num(_tidied(mean - bound, scale) / error, posinf=np.inf, neginf=-np.inf)
-    return _tidied(limit, scale), special.stdtr(freedom, -t)
+    # Without a lowest possible value, equal seeds give no limit.
+    is_open = np.any([np.isinf(values).any(0) for values in samples], axis=0)
+    return np.where(is_open, np.nan, _tidied(limit, scale)), np.where(is_open, 1, special.stdtr(freedom, -t))
 
 
 def estimate(sample: Sample, minus: Sample | None = None, bound: float = 0) -> dict[str, Any]:
@@ -104,25 +111,29 @@ def mean_interval(values: npt.ArrayLike, within: Range = UNBOUNDED) -> dict[str,
 
 def mean_band(values: npt.ArrayLike, within: Range) -> dict[str, Any]:
     """For drawing along a curve, where the guard would come and go: Student's interval, cut to the range."""
-    band = mean_interval(values)
+    band = estimate(replace(sample := Sample.of(values), piles_up=np.zeros_like(sample.piles_up)))
+    del band["p"]
     return band | {end: np.clip(band[end], *within) for end in ("low", "high")}
 
 
-def seeds_to_decide(found: dict[str, Any], *bounds: float) -> float:
-    """About how many seeds would, four times in five, part the interval from the farthest of `bounds`.
+def seeds_to_decide(sample: Sample, minus: Sample | None, *bounds: float) -> float:
+    """About how many seeds would, four times in five, part the interval from one of `bounds`.
 
-    That takes the present mean and spread for the true ones. NaN if the mean lies on all bounds.
+    That takes the present mean and spread for the true ones. NaN if no practical number would.
     """
-    bound = max(bounds, key=lambda bound: abs(found["mean"] - bound))
-    distance, seeds = abs(found["mean"] - bound), found["seeds"]
-    if not distance > 0 or seeds < 2:
+    groups = [sample] if minus is None else [sample, -minus]
+    if (present := min(group.seeds for group in groups)) < 2:
         return np.nan
-    margin = abs(found["low" if found["mean"] > bound else "high"] - found["mean"])
-    error = margin / special.stdtrit(seeds - 1, 1 - LEVEL / 2)
-    # The last term is Guenther's (1981) correction from the normal distribution to Student's.
-    z = special.ndtri(1 - LEVEL / 2)
-    needed = seeds * ((z + special.ndtri(POWER)) * error / distance) ** 2 + z**2 / 2
-    return max(seeds + 1, float(f"{np.ceil(needed):.2g}"))
+    seeds, enough = np.arange(present + 1, MOST_SEEDS_ADVISED + 1), []
+    mean, variance = sum(_mean(g.values) for g in groups), sum(np.nanvar(g.values, ddof=1) for g in groups)
+    for bound in bounds:
+        guards = np.array([abs(g.within[int(bound > mean)] - _mean(g.values)) for g in groups if g.piles_up])
+        error = np.sqrt(variance / seeds + (guards**2).sum() / seeds**2)
+        margin = guards.sum() / seeds + special.stdtrit(seeds - 1, 1 - LEVEL / 2) * error
+        enough += list(
+            seeds[margin + special.ndtri(POWER) * np.sqrt(variance / seeds) < abs(mean - bound)][:1]
+        )
+    return max(present + 1, float(f"{min(enough):.2g}")) if enough else np.nan
 
 
 def slope_weights(x: npt.ArrayLike) -> Floats:

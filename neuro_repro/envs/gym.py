@@ -19,6 +19,7 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         self._settings, self._found, self._env = settings, settings.found, settings.make()
         self._first_action = int(getattr(self._env.action_space, "start", 0))
         self._rewards: list[float] = []
+        self._prize = 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -59,6 +60,13 @@ class ImageEnv(gymnasium.Env[Array, Any]):
                 f"{self._settings.id} gives rewards along the way, so an ending does not show success. "
                 "Set `env.best_return`, and `env.worst_return` unless it is 0, to score by the return."
             )
+        if terminated and last > 0 and not self._found.pays_by_speed:
+            self._prize = self._prize or last
+            if last != self._prize:
+                raise InputError(
+                    f"{self._settings.id} has ended with rewards of {self._prize:g} and {last:g}, so not "
+                    "every reward is full marks. Set `env.best_return` to score by the return."
+                )
         return float(terminated and last > 0)
 
     def _frame(self, observation: Any) -> Array:

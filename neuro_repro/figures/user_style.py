@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
 
 from neuro_repro.errors import InputError
@@ -37,9 +38,14 @@ def read_style(path: Path) -> dict[str, Any]:
             style: dict[Any, Any] = dict(
                 matplotlib.rc_params_from_file(path.name, True, use_default_template=False)
             )
+        if "font.sans-serif" in style:  # Our own family names one font, and would hide it.
+            style.setdefault("font.family", ["sans-serif"])
         with matplotlib.rc_context(RC | style):
             findfont(FontProperties(), fallback_to_default=False)
-    except ValueError as error:
+            trial = Figure((1, 1))
+            trial.text(0, 0, "text")
+            trial.draw_without_rendering()
+    except (ValueError, RuntimeError) as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}. Mend the style file.") from None
     finally:
         logger.removeHandler(handler)

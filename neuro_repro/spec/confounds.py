@@ -5,10 +5,11 @@ from itertools import groupby
 from typing import Any
 
 from neuro_repro.errors import InputError
+from neuro_repro.spec.differences import differences
 from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.edits import value_at
-from neuro_repro.spec.experiment import Variant, value_label
+from neuro_repro.spec.experiment import Experiment, Variant, value_label
 from neuro_repro.spec.phase import History
 
 
@@ -60,14 +61,15 @@ def check_no_difference_is_erased(document: Mapping, variants: Sequence[Variant]
     """Conditions that start afresh with the same settings have the same results from there on."""
     for index, entry in enumerate(document["phases"][1:], 1):
         seen: dict[Any, Variant] = {}
-        for variant in variants:
+        # A reset that a condition asks for itself makes a from-scratch control; two may coincide.
+        for variant in variants if entry.get("reset") else ():
             if (carried := _carried_into(variant.phases, index)) is None:
                 continue
-            other = seen.setdefault((carried, variant.phases[index:], *variant.point.values()), variant)
+            other = seen.setdefault((carried, variant.phases[index:]), variant)
             if other.phases != variant.phases:
                 raise InputError(
                     f"{document['phases'].places[index]}: `{entry['name']}` resets all that "
-                    f"`{other.condition}` and `{variant.condition}` learned, and gives them the same "
+                    f"`{other.label}` and `{variant.label}` learned, and gives them the same "
                     "settings, so they would end the same. Reset less, or set what they differ in under "
                     f"each condition's `phases: {{{entry['name']}: ...}}`."
                 )
@@ -90,28 +92,29 @@ def _carried_into(phases: History, index: int) -> tuple[Any, ...] | None:
     )
 
 
-def check_controls_survive(
-    written: Sequence[Variant], assigned: Sequence[Variant], place: Place, shared: str
-) -> None:
-    """`written` is the spec without the assignments that apply to all conditions, which are `shared`."""
-    before, after = ({v.condition: v.phases for v in reversed(own)} for own in (written, assigned))
-    names, seen = [name for name in reversed(after) if name in before], dict[History, str]()
-    for name in names:
-        if before[other := seen.setdefault(after[name], name)] != before[name]:
+def check_differences_survive(written: Experiment, changed: Experiment, cause: str) -> None:
+    """`changed` is `written` after `cause`, which applies to all conditions."""
+    kept = {(row["phase"], row["key"]) for row in differences(changed)}
+    phases = {phase for phase, _ in kept}
+    for row in differences(written):
+        if row["key"] and row["phase"] in phases and (row["phase"], row["key"]) not in kept:
             raise InputError(
-                f"{place}: with --set {shared}, the conditions `{other}` and `{name}` are the same. "
-                "Set it for one of them, under `conditions.NAME`."
+                f"{cause} would make the conditions the same in `{row['key']}`, in which they differ in "
+                f"`{row['phase']}`. Set it for one of them, under `conditions.NAME`."
             )
-    for index in range(min(len(written[0].phases), len(assigned[0].phases))):
-        had, has = (
-            {name: set(own[name][index].agent.active_losses) for name in names} for own in (before, after)
-        )
-        treated = max(names, key=lambda name: len(had[name]), default="")
-        for name in names:
-            if (gained := has[name] - had[name]) and had[treated] - had[name]:
+
+
+def check_no_control_is_treated(written: Experiment, changed: Experiment, cause: str) -> None:
+    before = {variant.condition: variant.phases for variant in written.variants}
+    for index in range(min(len(written.spec.phases), len(changed.spec.phases))):
+        had = {name: set(phases[index].agent.active_losses) for name, phases in before.items()}
+        treated = max(had, key=lambda name: len(had[name]))
+        for variant in changed.variants:
+            own = had.get(variant.condition, had[treated])
+            if (gained := set(variant.phases[index].agent.active_losses) - own) and had[treated] - own:
                 raise InputError(
-                    f"{place}: --set would give the {min(gained)} loss to `{name}`, which is a control for "
-                    f"`{treated}`. Set it for each condition that should have it, as in "
+                    f"{cause} would give the {min(gained)} loss to `{variant.condition}`, which is a control "
+                    f"for `{treated}`. Set it for each condition that should have it, as in "
                     f"`conditions.{treated}.agent.losses.{min(gained)}.weight`."
                 )
 

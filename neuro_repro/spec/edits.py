@@ -46,7 +46,8 @@ def with_value(node: Any, path: list[str], value: Any, place: Place) -> Any:
         return items
     if node is None and step.isdecimal():
         raise InputError(
-            f"{place}: the spec writes no list here, so it has no item {step}. Give the whole list."
+            f"{place}: the spec writes no list here, so it has no item {step}. Give the whole list. "
+            "A condition's phases go by name."
         )
     if node is not None and not isinstance(node, Mapping):
         raise InputError(f"{place}: `{step}` cannot be set inside the value {node!r}. Shorten the key.")
@@ -77,6 +78,10 @@ def with_assignment(document: Mapping, assignment: str, source: str) -> Mapping:
         value if isinstance(value := document.get(part), Mapping) else Mapping()
         for part in ("conditions", "sweep")
     )
+    if path[0] == "scales":
+        raise InputError(
+            f"{place}: --set comes after the scale, so this would change nothing. Set the key itself."
+        )
     if any(key == swept.strip() for keys in sweep for swept in keys.split(",")):
         raise InputError(f"{place}: the sweep sets this key. Change that: --set 'sweep.{key}=[{text}]'.")
     if (

@@ -19,7 +19,7 @@ from neuro_repro.spec.confounds import (
 from neuro_repro.spec.cost import check_size
 from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.dqn import Losses
-from neuro_repro.spec.edits import merged, position, value_at, with_value
+from neuro_repro.spec.edits import ASSIGNED, merged, position, value_at, with_value
 from neuro_repro.spec.experiment import Variant, value_label
 from neuro_repro.spec.explain import located, suggest
 from neuro_repro.spec.models import MAX_RUNS, Spec
@@ -90,7 +90,24 @@ def _swept_path(key: str, place: Place) -> list[str]:
 
 def _overlaid(base: Mapping, changes: Mapping) -> Mapping:
     """Like `merged`, where an empty `agent:` or `env:` changes nothing."""
-    return merged(base, Mapping().take(changes, *(k for k in changes if k not in SETUP or changes[k])))
+    result = merged(base, Mapping().take(changes, *(k for k in changes if k not in SETUP or changes[k])))
+    _check_mark_counts(base, changes, result)
+    return result
+
+
+def _check_mark_counts(base: Mapping, changes: Mapping, result: Mapping) -> None:
+    """A G that is drawn after `goal: [row, column]` was set would be ignored."""
+    if not isinstance(goal := value_at(result, ["env", "goal"]), list) or "map" not in result["env"]:
+        return
+    before, now = ("".join(str(value_at(block, ["env", "map"]) or "").split()) for block in (base, result))
+    marks, earlier_marks = ([i for i, char in enumerate(text) if char == "G"] for text in (now, before))
+    map_place, goal_place = (result["env"].places[key] for key in ("map", "goal"))
+    is_redrawn = marks != earlier_marks and value_at(changes, ["env", "goal"]) is None
+    if marks and (is_redrawn or (ASSIGNED in map_place.source and ASSIGNED not in goal_place.source)):
+        raise InputError(
+            f"{map_place}: `goal: [{', '.join(map(str, goal))}]` still holds, so this map's G would be "
+            "ignored. Set `goal: map` beside it."
+        )
 
 
 def _phases(

@@ -130,10 +130,6 @@ class Grid(Settings):
         return "\n".join(map("".join, rows))
 
     def check_follows(self, previous: "Grid") -> None:
-        has_new_mark = self.cells("G") not in ([], previous.cells("G"), [self.goal])
-        if isinstance(self.goal, tuple) and self.goal == previous.goal and has_new_mark:
-            message = f"`goal: {list(self.goal)}` still holds, so this G would be ignored. Add `goal: map`"
-            raise Mistake(message, "env", "map")
         if self.goal == previous.goal == "random" and self.possible_goals != previous.possible_goals:
             raise Mistake(
                 "this change of the map would move each seed's random goal as well. "
@@ -178,7 +174,7 @@ def _check_routes(grid: Grid) -> None:
         return  # Nothing has to be reached.
     distances = steps_from(rewarded or floor[:1], set(grid.cells()) - set(goals))
     for row, column in starts if goals else grid.cells():
-        cell = f"row {row + 1}, column {column + 1}"
+        cell = f"row {row + 1}, column {column + 1} (counting from 1)"
         if (row, column) not in distances:
             target = "the goal" if goals else f"a goal at row {floor[0][0] + 1}, column {floor[0][1] + 1}"
             message = f"{target} cannot be reached from {cell}. Open a way, or make that cell a wall"

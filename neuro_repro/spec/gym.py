@@ -32,7 +32,8 @@ class Interface(Settings):
     dtype: Annotated[str, Field(pattern=r"^(u?int|float)\d+$|^bool$")]
     actions: Count
     version: str  # of its package
-    package: str = ""
+    # Whether unequal rewards at its endings all mean success. Checkpoints of format 1 took that for granted.
+    pays_by_speed: bool = True
     white: float | None = None  # the largest size of a pixel, if that is known
 
 
@@ -154,7 +155,8 @@ def examine(settings: Gym) -> Interface:
     with settings.blamed(), closing(settings.make()) as env:
         first, _ = env.reset(seed=0)
         observations, actions, key = env.observation_space, env.action_space, settings.image_key
-        package = sys.modules[type(env.unwrapped).__module__.partition(".")[0]]
+        packages = [kind.__module__.partition(".")[0] for kind in type(env.unwrapped).__mro__]
+        package = sys.modules["minigrid" if "minigrid" in packages else packages[0]]
     if not isinstance(actions, spaces.Discrete):
         raise Mistake(f"the agents need discrete actions, and `{settings.id}` has {actions}")
     if isinstance(observations, spaces.Dict):
@@ -184,6 +186,6 @@ def examine(settings: Gym) -> Interface:
         dtype=str(observations.dtype),
         actions=int(actions.n),
         version=str(getattr(package, "__version__", "")),
-        package=package.__name__,
+        pays_by_speed=package.__name__ == "minigrid",
         white=bound if 0 < bound <= LARGEST_BOUND else None,
     )

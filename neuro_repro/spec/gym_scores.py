@@ -17,7 +17,7 @@ def check_scorable(task: Gym) -> None:
 
     Random play shows whether the rewards fit that. A task that it finds no reward in is taken to be sparse.
     """
-    if task.best_return is not None or task.found.package == "minigrid":
+    if task.best_return is not None or task.found.pays_by_speed:
         return
     on_the_way, at_endings = set[float](), set[float]()
     random, steps = np.random.default_rng(0), 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from neuro_repro.errors import InputError
 from neuro_repro.spec.base import Mistake
-from neuro_repro.spec.confounds import check_controls_survive
+from neuro_repro.spec.confounds import check_differences_survive, check_no_control_is_treated
 from neuro_repro.spec.document import Mapping, Place, read_document
 from neuro_repro.spec.edits import with_assignment, with_value
 from neuro_repro.spec.expand import expand
@@ -39,7 +39,7 @@ def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[s
     experiment = _build(
         _assigned(_scaled(document, scale, resolver, top), assignments, top), scale, resolver, top
     )
-    _check_assignments(document, assignments, experiment, resolver, top)
+    _check_controls(document, assignments, experiment, resolver, top)
     if not assignments:  # A mistake in another scale should not wait for the day that it is used.
         for other in own_scales:
             if other != scale:
@@ -47,25 +47,38 @@ def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[s
     return experiment
 
 
-def _check_assignments(
+def _check_controls(
     document: Mapping, assignments: Sequence[str], experiment: Experiment, resolver: Resolver, top: Place
 ) -> None:
-    for assignment in assignments:
-        if assignment.strip().startswith("scales"):
-            key = assignment.partition("=")[0].strip()
-            raise InputError(
-                f"{top.source}: --set comes after the scale, so `{key}` would change nothing. "
-                "Set the key itself."
-            )
-    shared = [a for a in assignments if a.strip().startswith(("agent", "env", "phases"))]
-    if shared and len(experiment.conditions) > 1:
-        rest = [assignment for assignment in assignments if assignment not in shared]
-        try:
-            unchanged = _assigned(_scaled(document, experiment.scale, resolver, top), rest, top)
-            written = _build(unchanged, experiment.scale, resolver, top)
-        except InputError:  # The assignments complete the spec, so there is nothing to compare with.
-            return
-        check_controls_survive(written.variants, experiment.variants, Place(top.source), ", ".join(shared))
+    """Compares the conditions with what they are before the changes that apply to all of them."""
+    if len(experiment.conditions) < 2:
+        return
+    scale = (document.get("scales") or {}).get(experiment.scale) or Mapping()
+    shared = [f"--set {text}" for text in assignments if _is_shared(text)]
+    shared += [f"the scale's `{key}`" for key in scale if _is_shared(key)]
+    sweeps_losses = any(
+        key.strip().endswith("losses") for keys in experiment.spec.sweep for key in keys.split(",")
+    )
+    if not shared and not sweeps_losses:
+        return
+    own_keys = Mapping().take(scale, *(key for key in scale if not _is_shared(key)))
+    try:
+        bare = _scaled(
+            with_value(document, ["scales", experiment.scale], own_keys, top), experiment.scale, resolver, top
+        )
+        bare = _assigned(bare, [text for text in assignments if not _is_shared(text)], top)
+        left_out = {"analyses", "claims", *["sweep"] * sweeps_losses}
+        written = _build(Mapping().take(bare, *(bare.keys() - left_out)), experiment.scale, resolver, top)
+    except InputError:  # The changes complete the spec, so there is nothing to compare with.
+        return
+    cause = f"{top.source}: {' and '.join(shared + ['the sweep'] * sweeps_losses)}"
+    check_no_control_is_treated(written, experiment, cause)
+    if not sweeps_losses:
+        check_differences_survive(written, experiment, cause)
+
+
+def _is_shared(key: str) -> bool:
+    return key.strip().startswith(("agent", "env", "phases"))
 
 
 def _assigned(document: Mapping, assignments: Sequence[str], top: Place) -> Mapping:

@@ -1,6 +1,6 @@
 """Refuses an assigned or swept value that another key of the spec would beat, and names that key."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,19 +33,20 @@ def check_nothing_is_beaten(document: Mapping) -> None:
     # By identity, since keys on one line have equal places.
     scaled = {id(place) for *_, place in _leaves(document.get("scales") or Mapping())}
 
-    def is_assigned(place: Place) -> bool:
-        return ASSIGNED in place.source or id(place) in scaled
+    def rank(place: Place) -> int:
+        """0 for what the spec says, 1 for a scale, and 2 for a `--set`."""
+        return 2 if ASSIGNED in place.source else int(id(place) in scaled)
 
     for index, block in enumerate(blocks):
         for path, value, place in _leaves(block.settings):
-            if not (block.is_swept or is_assigned(place)):
+            if not (block.is_swept or rank(place)):
                 continue
             for later in filter(block.reaches, blocks[index + 1 :]):
                 if later.is_swept and later.prefix == block.prefix and block.is_swept:
                     continue  # another point of the sweep
                 winner = _winner(block, later, path, value)
                 # Whoever assigns both keys means each for its own part.
-                if winner and (block.is_swept or later.is_swept or not is_assigned(winner[1])):
+                if winner and (block.is_swept or later.is_swept or rank(winner[1]) < rank(place)):
                     raise InputError(_refusal(document, block, later, ".".join(path), place, *winner))
 
 
@@ -63,8 +64,11 @@ def _blocks(document: Mapping) -> Iterator[Block]:
             yield Block(f"conditions.{name}.phases.{phase}.", settings or Mapping(), index, name)
     for keys, rows in (document.get("sweep") or {}).items():
         place, paths = document["sweep"].places[keys], [key.strip().split(".") for key in keys.split(",")]
-        for row in rows[:2]:  # One of two values differs from any that is written elsewhere.
-            for path, value in zip(paths, row if len(paths) > 1 else [row], strict=True):
+        for index, path in enumerate(paths):
+            values = {
+                value_label(value): value for value in (row[index] if len(paths) > 1 else row for row in rows)
+            }
+            for value in list(values.values())[:2]:  # One of two differs from any that is written elsewhere.
                 if path[0] == "phases":
                     settings, index = (
                         with_value(None, path[2:], value, place),
@@ -85,7 +89,7 @@ def _leaves(settings: Mapping) -> Iterator[tuple[list[str], Any, Place]]:
             yield [key], value, settings.places[key]
 
 
-def _winner(block: Block, later: Block, path: Sequence[str], value: Any) -> tuple[str, Place] | None:
+def _winner(block: Block, later: Block, path: list[str], value: Any) -> tuple[str, Place] | None:
     """The key of `later` that takes the place of `value`."""
     ours: Any = block.settings
     theirs: Any = later.settings
@@ -94,7 +98,10 @@ def _winner(block: Block, later: Block, path: Sequence[str], value: Any) -> tupl
             return None
         place, ours, theirs = theirs.places[step], ours[step], theirs[step]
         if depth == len(path):
-            is_beaten = value_label(theirs) != value_label(value)
+            is_switched_off = (
+                path[:2] == ["agent", "losses"] and step == "weight" and value_label(theirs) == "0"
+            )
+            is_beaten = value_label(theirs) != value_label(value) and not is_switched_off
         elif not isinstance(theirs, Mapping) or theirs.get("kind", ours.get("kind")) != ours.get(
             "kind", theirs.get("kind")
         ):

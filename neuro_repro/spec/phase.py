@@ -152,6 +152,10 @@ class Phase(Schedule):
             other = "fewer" if env.rule == "more" else "more"
             message = f"`wrong` pays more than `correct`. To reverse the task, write `rule: {other}` instead"
             raise Mistake(message, "env", "rewards")
+        if isinstance(env, Towers) and max(env.rewards.overturn, env.rewards.back_wall) > 0:
+            raise Mistake(
+                "paying for a mistake makes it better never to choose; write 0 or less", "env", "rewards"
+            )
         if isinstance(env, Corridor) and env.wrong_lick > 0:
             raise Mistake("a lick that is scored as wrong must not pay; write 0 or less", "env", "wrong_lick")
 

@@ -109,7 +109,7 @@ def _run(name: str, code: Code) -> tuple[ModuleType, dict[str, Any]]:
     before, importer = dict(gymnasium.registry), Importer(code.package, code.folder, code.helpers)
     # pydantic and numba look for the module.
     module = sys.modules[code.package] = ModuleType(code.package)
-    module.__path__ = []
+    module.__path__, module.__file__ = [], str(code.folder / name)
     importer.execute(module, name, code.source)
     registered = {id: env for id, env in gymnasium.registry.items() if env is not before.get(id)}
     for env in registered.values():

@@ -42,8 +42,10 @@ def _imported(source: bytes) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+        elif isinstance(node, ast.ImportFrom):
+            yield from (
+                [node.module.partition(".")[0]] if node.module else (alias.name for alias in node.names)
+            )
         elif isinstance(node, ast.Constant) and (entry := ENTRY_POINT.fullmatch(str(node.value))):
             yield entry[1].partition(".")[0]
 
@@ -74,7 +76,6 @@ class Importer(MetaPathFinder, Loader):
         return f"{self._package}.{name}" if re.split("[.:]", name)[0] in self._names else name
 
     def execute(self, module: ModuleType, file: str, source: bytes) -> None:
-        module.__file__ = file
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
         linecache.cache[file] = len(source), None, source.decode(errors="replace").splitlines(True), file
         exec(compile(source, file, "exec"), vars(module))
@@ -100,4 +101,5 @@ class Importer(MetaPathFinder, Loader):
 
     def exec_module(self, module: Any) -> None:
         path = module.__spec__.origin
-        self.execute(module, str(self._folder / path), self._helpers.get(path, b""))
+        module.__file__ = str(self._folder / path)
+        self.execute(module, module.__file__, self._helpers.get(path, b""))

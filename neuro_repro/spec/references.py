@@ -126,14 +126,6 @@ def _check_test(test: Test, experiment: Experiment, path: Path) -> None:
     _require(test.across, swept, "swept key", *path, "across")
     if test.across and not all(re.fullmatch(r"[\d.e+-]+", v.point[test.across]) for v in experiment.variants):
         raise Mistake("a slope needs a key that is swept over numbers; choose another", *path, "across")
-    if test.across and test.measure == "time_to_criterion":
-        lengths = {analyses[test.analysis].phases_of(v.phases)[-1].length for v in experiment.variants}
-        if len(lengths) > 1 and test.across.endswith(("episodes", "steps")):
-            raise Mistake(
-                "runs that never learn would give this slope by their length alone; test `final`",
-                *path,
-                "across",
-            )
     for key, value in test.where.items():
         _require(key, (other for other in swept if other != test.across), "swept key", *path, "where", key)
         _require(

@@ -14,7 +14,11 @@ SEEDS_NAMED = 10
 
 
 def design_warnings(experiment: Experiment) -> list[str]:
-    return list(dict.fromkeys([*_blind_encoders(experiment), *_unpaired_goals(experiment)]))
+    return list(
+        dict.fromkeys(
+            [*_blind_encoders(experiment), *_unpaired_goals(experiment), *_only_penalties(experiment)]
+        )
+    )
 
 
 def _blind_encoders(experiment: Experiment) -> Iterator[str]:
@@ -41,6 +45,12 @@ def _unpaired_goals(experiment: Experiment) -> Iterator[str]:
                 f"In `{phases[0].name}`, {len(seeds)} of {experiment.spec.seeds} seeds ({named}) drew a goal "
                 "that not every map allows, so their goals differ. Mark the same cells with ? in all maps."
             )
+
+
+def _only_penalties(experiment: Experiment) -> Iterator[str]:
+    for phase in (phase for variant in experiment.variants for phase in variant.phases):
+        if isinstance(phase.env, Grid) and phase.env.return_range[0] < 0 == phase.env.return_range[1]:
+            yield f"In `{phase.name}` nothing pays, so every score is 0. `of: reward` shows the avoidance."
 
 
 def design_lines(experiment: Experiment) -> Iterator[str]:

@@ -53,7 +53,7 @@ def gather_claims() -> None:
     claims = sorted(
         (row for rows in by_spec.values() for row in rows), key=lambda row: (row["paper"], row["panel"])
     )
-    write_rows(PUBLISHED / "claims.csv", list(max(claims, key=len)), claims)
+    write_rows(PUBLISHED / "claims.csv", max((list(row) for row in claims), key=len), claims)
     metrics: dict[str, dict[str, dict[str, float]]] = {}
     for key, row in keyed(claims).items():
         numbers = {name: float(row[name]) for name in ("value", "low", "high") if row[name]}

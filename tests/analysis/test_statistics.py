@@ -21,6 +21,7 @@ SCORES = {
         SHARE,
     ),
     "all or nothing": (lambda random, size: (random.random(size) < 0.9) * 1.0, SHARE),
+    "a lesser goal": (lambda random, size: np.where(random.random(size) < 0.6, 0.1, 1), SHARE),
     "censored": (lambda random, size: np.minimum(4 + random.gamma(2, 40, size), 100), (4, 100)),
     "mostly censored": (lambda random, size: np.minimum(4 + random.gamma(2, 100, size), 100), (4, 100)),
 }
@@ -143,9 +144,23 @@ def test_the_worst_test_decides():
 
 def test_the_seeds_that_are_advised_do_decide():
     pilot = 0.4 + stats.zscore(np.arange(8), ddof=1)
-    seeds = int(seeds_to_decide(estimate(Sample.of(pilot)), 0))
+    seeds = int(seeds_to_decide(Sample.of(pilot), None, 0))
     repeats = np.random.default_rng(0).normal(0.4, 1, (seeds, EXPERIMENTS))
     assert np.mean(estimate(Sample.of(repeats))["low"] > 0) == pytest.approx(0.8, abs=0.04)
+
+
+def test_equal_seeds_prove_no_mean_but_a_repeated_difference_counts():
+    assert mean_interval([0.1] * 8, SHARE)["high"] > 0.4
+    assert np.isnan(mean_interval([3.0] * 8)["low"])
+    few, many = (
+        estimate(Sample.contrast(np.tile([4.0, 8], (seeds, 1)), [1, -1], (1, 150))) for seeds in (4, 6)
+    )
+    assert few["high"] > 0 > many["high"]
+
+
+def test_the_advice_allows_for_the_guard():
+    seeds = int(seeds_to_decide(Sample.of([1] * 8, SHARE), None, 0.9))
+    assert mean_interval([1] * (seeds - 3), SHARE)["low"] < 0.9 < mean_interval([1] * seeds, SHARE)["low"]
 
 
 def test_the_criterion_needs_a_full_trailing_window():

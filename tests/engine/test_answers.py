@@ -41,7 +41,10 @@ claims:
   - {panel: censored, claim: a, tests: [{<<: *time, of: short}]}
   - {panel: too small, claim: a, paper_value: -60, tests: [*time]}
   - {panel: second fails, claim: a, paper_value: -10,
-     tests: [*time, {analysis: earned, measure: area, of: slow, expect: above, bound: 0.5}]}
+     tests: [*time, {analysis: earned, measure: area, of: slow, expect: above, bound: 0.9}]}
+  - {panel: in time, claim: a, tests: [&short {<<: *time, of: short, minus: null, bound: 200}]}
+  - {panel: each in time, claim: a, tests: [{<<: *short, every_seed: true}]}
+  - {panel: late, claim: a, tests: [{<<: *short, expect: above}]}
   - {panel: shortcut, claim: a, tests: [{<<: *time, analysis: steps}]}
 """
 
@@ -88,13 +91,16 @@ def test_verdicts_stand_beside_the_test_that_decided(out):
         "censored": "inconclusive",
         "too small": "not reproduced",
         "second fails": "not reproduced",
+        "in time": "inconclusive",
+        "each in time": "inconclusive",
+        "late": "inconclusive",
         "shortcut": "reproduced",
     }
-    assert claims.loc["sooner", ["value", "smallest_effect"]].tolist() == [-11.5, 5]
+    assert claims.loc["sooner", ["value", "smallest_effect"]].tolist() == [-26.5, 5]
     failed = claims.loc["second fails"]
     assert (failed["test"], failed["value"], np.isnan(failed["paper_value"])) == (
-        "area (earned) of slow, above 0.5",
-        0,
+        "area (earned) of slow, above 0.9",
+        pytest.approx(1 / 3, abs=1e-5),
         True,
     )
     compared = (
@@ -116,16 +122,43 @@ def test_the_report_answers_first_and_once(out):
     report = json.loads((out / "tables/report.json").read_text())
     answers = report["answers"]
     assert len(answers) == len(set(answers))
-    assert any(
-        answer.startswith(
-            "In B, the time to a score of 0.9 (episodes) is lower for fast than for slow: 17.5 against 29"
-        )
-        and "0 and 8 of their 8 runs never got there" in answer
-        for answer in answers
+    text = "\n".join(answers)
+    assert "(episodes, window 5) is lower for fast than for slow: 17.5 against 44, a" in text
+    assert (
+        "within the shortest run's length does not clearly differ between short and slow: 29 against 29"
+        in text
     )
+    assert "8 and 8 of their 8 runs had not got there" in text
     assert {"phase": "B", "key": "episodes", "values": {"slow": "60", "fast": "60", "short": "30"}} in report[
         "differences"
     ]
+
+
+def test_a_swept_length_is_no_effect(tmp_path):
+    head = SPEC[: SPEC.index("conditions")] + "phases: [{name: A, episodes: 1}]\n"
+    sweep = 'sweep: {"agent.latent_size, phases.A.episodes": [[5, 20], [10, 40]]}\n'
+    test = "{analysis: learning_curve, measure: time_to_criterion, of: default, across: agent.latent_size"
+    (tmp_path / "spec.yaml").write_text(
+        f"{head}{sweep}claims: [{{panel: a, claim: a, tests: [{test}, expect: above}}]}}]"
+    )
+    experiment = load_experiment(tmp_path / "spec.yaml")
+    pd.DataFrame(
+        {
+            "condition": "default",
+            **variant.point,
+            "seed": seed,
+            "phase": "A",
+            "episode": episode,
+            "score": episode / 100,
+        }
+        for variant, seed in experiment.runs()
+        for episode in range(variant.phases[0].length)
+    ).to_csv(tmp_path / "log.csv")
+    (tmp_path / "diverged.csv").write_text("condition\n")
+    analyse_stage(experiment, tmp_path)
+    assert table(tmp_path, "claims").loc[0, ["value", "verdict"]].tolist() == [0, "inconclusive"]
+    differences = table(tmp_path, "comparisons/learning_curve").set_index("measure")["difference"]
+    assert differences.to_dict() == {"area": 0, "final": 0.2, "time_to_criterion": 0}
 
 
 def test_conditions_keep_their_colours_and_each_seed_is_drawn(out):
@@ -167,8 +200,9 @@ def test_a_style_file_sets_width_font_and_format(out, tmp_path):
         ("font.size: big", "font.size"),
         ("font.size = 7", "Missing colon"),
         ("font.family: No Such Font", "No Such Font"),
+        ("font.sans-serif: No Such Font", "Failed to find"),
         ("figure.figsize: 89, 60", "inches"),
-        ("savefig.format: doc", "one of png"),
+        ("savefig.format: gif", "one of png"),
     ],
 )
 def test_mistakes_in_a_style_file(tmp_path, text, words):

@@ -6,6 +6,7 @@ import torch
 from guides import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import chisquare
 from support import phase
 
 from neuro_repro.agents.dense import initial_weights, load_weights, sequential
@@ -117,7 +118,17 @@ def test_an_accepted_assignment_holds_wherever_it_was_aimed(tmp_path_factory, ke
             "phases.B.agent.losses.negative.weight=1",
             "a control",
         ),
-        ("{a: {}, b: {agent: {epsilon: 0.5}}}", "agent.epsilon=0.5", "`a` and `b` are the same"),
+        ("{a: {}, b: {agent: {epsilon: 0.5}}}", "agent.epsilon=0.5", "the same in `agent.epsilon`"),
+        (
+            "{a: {}, b: {phases: {B: {freeze: [encoder], episodes: 9}}}}",
+            "phases.B.freeze=[encoder]",
+            "the same in `freeze`",
+        ),
+        (
+            "{a: {}, b: {agent: {losses: {positive: {weight: 1}}}}}",
+            "sweep.agent.losses=[{negative: {weight: 1}}]",
+            "a control",
+        ),
         (
             "{a: {}, b: {phases: {A: {episodes: 9}}}}",
             "phases.A.episodes=2",
@@ -134,6 +145,33 @@ def test_an_assignment_leaves_a_control_a_control(load, conditions, assignment, 
 def test_a_scales_key_is_not_beaten_either(load):
     with pytest.raises(InputError, match=r"`phases.B.agent.epsilon` on line 5 wins over `agent.epsilon`"):
         load(BASE + TWO_PHASES % "agent: {epsilon: 0.5}" + "scales: {paper: {agent.epsilon: 0.1}}")
+
+
+def test_a_scale_neither_beats_an_assignment_nor_treats_a_control(tmp_path):
+    path, treated = (
+        tmp_path / "spec.yaml",
+        "conditions: {a: {}, b: {agent: {losses: {positive: {weight: 1}}}}}\n",
+    )
+    for key, assignments, words in (
+        ("phases.A.agent.epsilon", ["agent.epsilon=0.2"], "wins over"),
+        ("agent.losses.negative.weight", [], "a control for `b`"),
+    ):
+        path.write_text(BASE + TWO_PHASES % "" + treated + f"scales: {{paper: {{{key}: 0.5}}}}")
+        with pytest.raises(InputError, match=words):
+            load_experiment(path, "paper", assignments)
+
+
+@pytest.mark.parametrize(
+    ("text", "assignments"),
+    [
+        (TWO_PHASES % 'env: {map: "....\\n....\\n....\\n...G"}', []),
+        (TWO_PHASES % "" + 'conditions: {far: {env: {map: "....\\n....\\n....\\n...G"}}}', []),
+        (TWO_PHASES % "", ['env.map="....\\n....\\n....\\n...G"']),
+    ],
+)
+def test_a_new_mark_is_not_lost_under_a_goal_that_was_set_before(load, text, assignments):
+    with pytest.raises(InputError, match=r"`goal: \[1, 1\]` still holds"):
+        load(BASE.replace("kind: grid", "kind: grid, goal: [1, 1]") + text, *assignments)
 
 
 @pytest.mark.parametrize("reset", ["encoder, value, prediction, optimiser, replay", "encoder, value"])
@@ -160,9 +198,11 @@ def test_seeds_count_from_the_first(load):
     assert later.settings != first.settings
 
 
-@given(seed=st.integers(0, 10_000))
-def test_a_wall_changes_only_the_goal_and_the_images_that_it_covers(seed):
-    grids = [Grid(map=text, goal="random", shuffled=True) for text in (OPEN, WALLED)]
+@given(
+    seed=st.integers(0, 10_000), wider=st.sampled_from([OPEN, "###.###" + OPEN[7:], OPEN.replace("#", ".")])
+)
+def test_a_wall_changes_only_the_goal_and_the_images_that_it_covers(seed, wider):
+    grids = [Grid(map=text, goal="random", shuffled=True) for text in (wider, WALLED)]
     goal, walled_goal = (random_goal(grid, seed) for grid in grids)
     assert walled_goal == goal or goal not in grids[1].cells()
     assert walled_goal in grids[1].cells()
@@ -175,6 +215,16 @@ def test_a_wall_changes_only_the_goal_and_the_images_that_it_covers(seed):
     )
     assert sorted(walled.values()) == grids[1].cells()
     assert all(walled[cell] == shown[cell] for cell in walled if shown[cell] in walled)
+
+
+def test_goals_and_shuffles_are_uniform_over_edge_and_inside():
+    grid = Grid(map="...\n...\n..#", goal="random", shuffled=True)
+    tasks = [grid_task(grid, seed) for seed in range(800)]
+    for counts in (
+        sum(task.variables["goal"] for task in tasks),
+        sum(task.images[4] == 1 for task in tasks).ravel()[:8],
+    ):
+        assert chisquare(counts).pvalue > 0.001
 
 
 def test_seeds_whose_goals_cannot_be_paired_are_named(load):

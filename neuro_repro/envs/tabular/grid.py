@@ -24,58 +24,64 @@ def birds_eye_images(
     return images
 
 
-def _drawn_among(grid: Grid, cells: list[Cell]) -> list[Cell]:
-    """Cells that include `cells` and do not depend on the inner walls, so that like maps get like draws."""
+def _inner_and_edge(grid: Grid, own: list[Cell]) -> tuple[list[Cell], list[Cell]]:
+    """The cells that draws are made among. They depend on the map's size alone, so like maps get like draws.
+
+    The edge has a random stream of its own, which a maze with walls all round never depends on.
+    """
     if not grid.paired_draws:
-        return cells
+        return own, []
     height, width = grid.image_shape
     inner = list(product(range(1, height - 1), range(1, width - 1)))
-    return inner if set(cells) <= set(inner) else list(product(range(height), range(width)))
+    return inner, sorted(set(product(range(height), range(width))) - set(inner))
 
 
 def random_goal(grid: Grid, seed: int) -> Cell:
     """A draw that cannot be a goal is repeated, so a wall moves only the goals that it covers."""
     random, allowed = stream(seed, "goal"), set(grid.possible_goals)
-    cells = grid.cells("?") or _drawn_among(grid, grid.possible_goals)
-
-    def draw(candidates: list[Cell]) -> Cell:
-        while (cell := candidates[random.integers(len(candidates))]) not in allowed:
-            pass
-        return cell
-
-    goal = draw(cells)
-    for _ in range(grid.goal_moves):
-        goal = draw(
-            [
-                cell
-                for cell in cells
-                if max(abs(cell[0] - goal[0]), abs(cell[1] - goal[1])) >= grid.goal_distance
-            ]
+    parts, goal = _inner_and_edge(grid, grid.possible_goals), None
+    for move in range(grid.goal_moves + 1):
+        inner, edge = (
+            [cell for cell in part if not goal or _apart(cell, goal) >= grid.goal_distance] for part in parts
         )
+        at_edge, goal = stream(seed, f"goal/edge/{move}"), None
+        while goal not in allowed:
+            index = at_edge.integers(len(edge) + len(inner))
+            goal = edge[index] if index < len(edge) else inner[random.integers(len(inner))]
+    assert goal
     return goal
+
+
+def _apart(first: Cell, second: Cell) -> int:
+    return max(abs(first[0] - second[0]), abs(first[1] - second[1]))
 
 
 def _shuffled_states(grid: Grid, state_of: dict[Cell, int], seed: int) -> list[int]:
     """Whose image each state shows. One that draws a wall takes the wall's draw, so the others stay."""
-    cells = _drawn_among(grid, list(state_of))
-    drawn = {
-        cell: cells[other]
-        for cell, other in zip(cells, stream(seed, "shuffle").permutation(len(cells)), strict=True)
-    }
+    cells, edge = _inner_and_edge(grid, list(state_of))
+    order, at_edge = stream(seed, "shuffle").permutation(len(cells)).tolist(), stream(seed, "shuffle/edge")
+    for new in range(len(cells), len(cells) + len(edge)):  # Fisher and Yates's shuffle, a cell at a time
+        order.append(new)
+        other = at_edge.integers(new + 1)
+        order[new], order[other] = order[other], new
+    cells = cells + edge
+    drawn = {cell: cells[other] for cell, other in zip(cells, order, strict=True)}
     states = []
     for cell in state_of:
-        other = drawn[cell]
-        while other not in state_of:
-            other = drawn[other]
-        states.append(state_of[other])
+        shown = drawn[cell]
+        while shown not in state_of:
+            shown = drawn[shown]
+        states.append(state_of[shown])
     return states
 
 
-def _best_rewards(cells: list[Cell], goals: dict[Cell, float]) -> npt.NDArray[np.float32]:
-    """The most that can be earned from each cell, or infinity. A goal may block the way to another."""
-    best, floor = dict.fromkeys(cells, np.inf), set(cells) - set(goals)
+def _best_rewards(grid: Grid, goals: dict[Cell, float], starts: list[Cell]) -> npt.NDArray[np.float32]:
+    """The most that can be earned from each cell, or infinity. A goal may lie behind another, or too far."""
+    best, floor = dict.fromkeys(grid.cells(), np.inf), set(grid.cells()) - set(goals)
     for pay in sorted({pay for pay in goals.values() if pay > 0}):
-        best |= dict.fromkeys(steps_from([goal for goal in goals if goals[goal] == pay], floor), pay)
+        steps = steps_from([goal for goal in goals if goals[goal] == pay], floor)
+        if any(steps.get(start, np.inf) <= grid.time_limit for start in starts):
+            best |= dict.fromkeys(steps, pay)
     return np.array(list(best.values()), np.float32)
 
 
@@ -113,7 +119,7 @@ def grid_task(grid: Grid, seed: int) -> Task:
         successors=successors,
         rewards=rewards,
         ends=is_goal[successors],
-        points=rewards.clip(0).astype(float) / _best_rewards(cells, goals)[:, None],
+        points=rewards.clip(0).astype(float) / _best_rewards(grid, goals, starts)[:, None],
         starts=np.array([state_of[cell] for cell in starts], np.int32),
         time_limit=grid.time_limit,
         variables={"row": rows, "column": columns, "goal": is_goal},

@@ -38,8 +38,12 @@ def _terms(test: Test, conditions: tuple[str, ...], rows: pd.DataFrame) -> tuple
 
 
 def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict[str, Any]:
-    rows = _rows(test, found.samples)
-    within, (columns, weights) = found.measure(test.measure).range_in(rows), _terms(test, test.of, rows)
+    found = found.among(_rows(test, found.samples))
+    rows, measure = found.samples, found.measure(test.measure)
+    within, (columns, weights) = measure.range_in(rows), _terms(test, test.of, rows)
+    # Runs that are compared are censored alike. Against a fixed bound, censoring hides the answer.
+    is_threshold = not (test.minus or test.across or len(test.of) > 1)
+    censored = (rows[measure.observed] == 0).to_numpy() if is_threshold and measure.observed else np.False_
     sample, control = Sample.contrast(columns, weights, within), None
     means = {"mean_of": pd.Series(sample.values).mean()}
     if test.minus:
@@ -50,10 +54,11 @@ def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict
             both = np.hstack([columns, other_columns]), np.append(weights, -other_weights)
             sample, control = Sample.contrast(*both, within), None
     if test.every_seed:
-        is_threshold = not (test.minus or test.across or len(test.of) > 1)
-        result = decide_by_every_seed(sample, test.expect == "above", test.bound, is_threshold)
+        result = decide_by_every_seed(sample, test.expect == "above", test.bound, is_threshold, censored)
     else:
-        result = decide(sample, control, test.expect == "above", test.bound, smallest_effect or 0)
+        result = decide(
+            sample, control, test.expect == "above", test.bound, smallest_effect or 0, bool(censored.any())
+        )
     where = ", ".join(f"{key}={value_label(value)}" for key, value in test.where.items())
     described = {"of": " < ".join(test.of), "where": where, "smallest_effect": smallest_effect}
     return test.model_dump() | described | means | result

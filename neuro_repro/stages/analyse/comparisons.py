@@ -12,54 +12,56 @@ from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.stages.analyse.findings import Findings, words
 from neuro_repro.stages.tables import short
 
-MOST_SEEDS_NAMED = 10_000
 
+def comparisons(
+    analysis: AnyAnalysis, found: Findings, experiment: Experiment
+) -> Iterator[tuple[dict[str, Any], str]]:
+    """Rows of a table, each with its sentence, at each phase's last checkpoint.
 
-def comparisons(analysis: AnyAnalysis, found: Findings, experiment: Experiment) -> pd.DataFrame:
-    """At each phase's last checkpoint. With one condition, the values of the first swept key are compared."""
-    swept, rows = experiment.spec.swept, []
-    factor = "condition" if len(experiment.conditions) > 1 or not swept else swept[0]
+    With one condition, the values of the first swept key are compared.
+    """
     if found.samples.empty:
-        return pd.DataFrame()
+        return
+    swept = experiment.spec.swept
+    factor = "condition" if len(experiment.conditions) > 1 or not swept else swept[0]
     last = found.samples.drop_duplicates(["condition", *swept, "phase", "seed"], keep="last")
     keys = [*(key for key in swept if key != factor), "phase"]
     baseline = (factor == "condition" and getattr(analysis, "baseline", None)) or last[factor].iloc[0]
     for key, group in last.groupby(keys, sort=False):
-        for name in (name for name in analysis.measures if name in group):
-            measure, wide = found.measure(name), group.pivot(index="seed", columns=factor)
-            for level in (level for level in group[factor].unique() if level != baseline):
-                pair = wide[name][[level, baseline]].to_numpy(float)
-                result = estimate(Sample.contrast(pair, [1, -1], measure.range_in(group)))
-                means = pd.DataFrame(pair).dropna().mean()
-                row = {
-                    factor: level,
-                    **dict(zip(keys, key, strict=True)),
-                    "measure": name,
-                    "baseline": baseline,
-                }
-                row |= {"value": means[0], "baseline_value": means[1], "difference": result["mean"]}
-                row |= {column: result[column] for column in ("low", "high", "seeds", "p")}
-                is_decided = result["low"] > 0 or result["high"] < 0
-                row["seeds_needed"] = np.nan if is_decided else seeds_to_decide(result, 0)
-                if measure.observed:
-                    never = (wide[measure.observed] == 0).sum()
-                    row |= {"censored": never[level], "baseline_censored": never[baseline]}
-                rows.append(row)
-    return pd.DataFrame(rows)
+        place = dict(zip(keys, key, strict=True))
+        opening = [place["phase"]] * (len(experiment.spec.phases) > 1) + [
+            _named(k, place[k]) for k in keys[:-1]
+        ]
+        for level in (level for level in group[factor].unique() if level != baseline):
+            pair = found.among(group[group[factor].isin([level, baseline])])
+            for name in (name for name in analysis.measures if name in group):
+                row = {factor: level, **place, "measure": name, "baseline": baseline}
+                row |= _difference(pair, name, factor, [level, baseline])
+                measure = pair.measure(name).words or f"{name.replace('_', ' ')} ({analysis.label})"
+                text = f"In {', '.join(opening)}, " * bool(opening)
+                text += _finding(row, measure, _named(factor, level), _named(factor, baseline))
+                yield row, text[0].upper() + text[1:] + _censoring(row)
 
 
-def sentences(table: pd.DataFrame, found: Findings, label: str, experiment: Experiment) -> Iterator[str]:
-    for row in table.to_dict("records"):
-        factor = next(iter(row))
-        name, baseline = (
-            level if factor == "condition" else f"{words(factor)} {level}"
-            for level in (row[factor], row["baseline"])
-        )
-        places = [row["phase"]] * (len(experiment.spec.phases) > 1)
-        places += [f"{words(key)} {row[key]}" for key in experiment.spec.swept if key != factor]
-        measure = found.measure(row["measure"]).words or f"{row['measure'].replace('_', ' ')} ({label})"
-        text = f"In {', '.join(places)}, " * bool(places) + _finding(row, measure, name, baseline)
-        yield text[0].upper() + text[1:] + _censoring(row)
+def _named(key: str, level: str) -> str:
+    return level if key == "condition" else f"{words(key)} {level}"
+
+
+def _difference(pair: Findings, name: str, factor: str, levels: list[str]) -> dict[str, Any]:
+    measure = pair.measure(name)
+
+    def by_level(column: str) -> pd.DataFrame:
+        return pair.samples.pivot(index="seed", columns=factor, values=column)[levels]
+
+    values = by_level(name)
+    sample = Sample.contrast(values.to_numpy(float), [1, -1], measure.range_in(pair.samples))
+    found, (value, baseline_value) = estimate(sample), values.dropna().mean()
+    is_decided = found["low"] > 0 or found["high"] < 0
+    row = {"value": value, "baseline_value": baseline_value, "difference": found.pop("mean"), **found}
+    row["seeds_needed"] = np.nan if is_decided else seeds_to_decide(sample, None, 0)
+    if measure.observed:
+        row["censored"], row["baseline_censored"] = (by_level(measure.observed) == 0).sum()
+    return row
 
 
 def _finding(row: dict[str, Any], measure: str, name: str, baseline: str) -> str:
@@ -70,12 +72,13 @@ def _finding(row: dict[str, Any], measure: str, name: str, baseline: str) -> str
     )
     if row["seeds"] < 2:
         return f"{measure} is {value} for {name} and {other} for {baseline}. One seed decides nothing."
-    numbers = f"{value} against {other}, a difference of {difference} ({low} to {high})."
+    numbers = f"{value} against {other}, a difference of {difference}"
+    numbers += f" ({low} to {high})." if low and high else "."
     if row["low"] > 0 or row["high"] < 0:
         side = "higher" if row["low"] > 0 else "lower"
         return f"{measure} is {side} for {name} than for {baseline}: {numbers}"
     needed = row["seeds_needed"]
-    advice = f" About {needed:,.0f} seeds would decide it." if needed <= MOST_SEEDS_NAMED else ""
+    advice = f" About {needed:,.0f} seeds would decide it." if needed > 0 else ""
     return f"{measure} does not clearly differ between {name} and {baseline}: {numbers}{advice}"
 
 
@@ -83,4 +86,4 @@ def _censoring(row: dict[str, Any]) -> str:
     own, other = row.get("censored", 0), row.get("baseline_censored", 0)
     if not own + other > 0:
         return ""
-    return f" {own:.0f} and {other:.0f} of their {row['seeds']} runs never got there, and count with the end."
+    return f" {own:.0f} and {other:.0f} of their {row['seeds']} runs had not got there by the end."

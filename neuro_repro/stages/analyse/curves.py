@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -60,24 +61,38 @@ def _range(analysis: CurveAnalysis, phase: Phase) -> Range:
     ]
 
 
-def widest_range(curves: list[Curves]) -> Range:
-    return min(own.within[0] for own in curves), max(own.within[1] for own in curves)
+def row_ranges(curves: list[Curves]) -> pd.Series:
+    return pd.Series([own.within for own in curves for _ in own.values])
+
+
+def remeasurer(analysis: CriterionAnalysis, experiment: Experiment, curves: list[Curves]) -> Any:
+    """See `Findings.remeasure`. None if all runs of a phase have the same length."""
+    if len({(own.labels["phase"], own.times[-1]) for own in curves}) == len(
+        {own.labels["phase"] for own in curves}
+    ):
+        return None
+    by_labels = {tuple(own.labels.values()): own for own in curves}
+
+    def remeasure(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Measure]]:
+        labels = rows[list(curves[0].labels)].drop_duplicates().itertuples(index=False, name=None)
+        return curve_measures(analysis, experiment, [by_labels[key] for key in labels], apart=[])
+
+    return remeasure
 
 
 def curve_measures(
-    analysis: CriterionAnalysis, experiment: Experiment, curves: list[Curves]
+    analysis: CriterionAnalysis, experiment: Experiment, curves: list[Curves], apart: list[str]
 ) -> tuple[pd.DataFrame, dict[str, Measure]]:
-    """All but `final` are taken over the time that every condition had."""
+    """All but `final` are over the time that a phase's runs share, for each value of the keys `apart`."""
     window, criterion, sign = (
         analysis.measured_window,
         analysis.threshold,
         -1 if analysis.of == "length" else 1,
     )
     ends = pd.DataFrame(own.labels | {"end": own.times[-1]} for own in curves)
+    common = ends.groupby([*apart, "phase"])["end"].transform("min")
     frames, time_ranges = [], []
-    for end, own in zip(
-        ends.groupby([*experiment.spec.swept, "phase"])["end"].transform("min"), curves, strict=True
-    ):
+    for end, own in zip(common, curves, strict=True):
         shared = max(1, (own.times <= end).sum())
         times, values = own.times[:shared], own.values[:, :shared]
         frame = own.seeds.assign(
@@ -92,14 +107,15 @@ def curve_measures(
             frame["time_to_criterion"] = frame["time_to_criterion"].where(reached > 0, end).clip(upper=end)
             time_ranges += [(min(end, times[:window][-1]), end)] * len(frame)
         frames.append(frame)
-    within, of = widest_range(curves), analysis.of
+    within, of = row_ranges(curves), analysis.of
+    cut = "" if common.equals(ends["end"]) else " within the shortest run's length"
     measures = {
         "jump_start": Measure(within, f"the jump-start (first {window} {of}s)"),
-        "area": Measure(within, f"the mean {of}"),
+        "area": Measure(within, f"the mean {of}{cut}"),
         "final": Measure(within, f"the final {of} (last {window})"),
     }
     if criterion is not None:
-        words = f"the time to a {of} of {criterion:g} ({experiment.unit})"
+        words = f"the time to a {of} of {criterion:g} ({experiment.unit}, window {window}){cut}"
         measures |= {
             "time_to_criterion": Measure(pd.Series(time_ranges), words, observed="reached_criterion"),
             "reached_criterion": Measure(SHARE),

@@ -1,8 +1,8 @@
 """What an analysis gives, and the usual way from values for each seed to a figure's table."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -32,6 +32,13 @@ class Findings:
     table: pd.DataFrame  # what is drawn
     samples: pd.DataFrame  # a row for each run, phase and checkpoint, with the measures in columns
     measures: Mapping[str, Measure] = field(default_factory=dict)
+    # For runs of unequal length: measures some rows of the samples again, over the time that all of them had.
+    remeasure: Callable[[pd.DataFrame], tuple[pd.DataFrame, dict[str, Measure]]] | None = None
+
+    def among(self, rows: pd.DataFrame) -> "Findings":
+        """What holds when only these rows of the samples are compared."""
+        samples, measures = self.remeasure(rows) if self.remeasure else (rows, self.measures)
+        return replace(self, samples=samples, measures=measures)
 
     def measure(self, name: str) -> Measure:
         return self.measures.get(name, Measure())
@@ -155,7 +162,7 @@ def profile(
 
 
 def summarised(
-    experiment: Experiment, samples: pd.DataFrame, measure: str, within: Range, **looks: Any
+    experiment: Experiment, samples: pd.DataFrame, measure: str, within: Range | pd.Series, **looks: Any
 ) -> Findings:
     """Plots a measure against the checkpoint if there are several, else against the first swept key."""
     swept, table = (

@@ -11,7 +11,7 @@ from neuro_repro.analysis.statistics import mean_band
 from neuro_repro.figures.chart import Chart
 from neuro_repro.spec.analyses import FinalScore, LearningCurve, Transfer
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.stages.analyse.curves import curve_measures, read_curves, time_axis, widest_range
+from neuro_repro.stages.analyse.curves import curve_measures, read_curves, remeasurer, row_ranges, time_axis
 from neuro_repro.stages.analyse.findings import (
     Findings,
     Measure,
@@ -51,8 +51,10 @@ def learning_curve(analysis: LearningCurve, experiment: Experiment, out: Path) -
         columns=columns,
         **LOOKS[analysis.of],
     )
-    samples, measures = curve_measures(analysis, experiment, curves)
-    return Findings(chart, table, samples.drop(columns="jump_start"), measures)
+    samples, measures = curve_measures(analysis, experiment, curves, experiment.spec.swept)
+    return Findings(
+        chart, table, samples.drop(columns="jump_start"), measures, remeasurer(analysis, experiment, curves)
+    )
 
 
 def final_score(analysis: FinalScore, experiment: Experiment, out: Path) -> Findings:
@@ -61,14 +63,15 @@ def final_score(analysis: FinalScore, experiment: Experiment, out: Path) -> Find
         [own.seeds.assign(score=mean_score(own.values[:, -analysis.window :])) for own in curves],
         ignore_index=True,
     )
-    measure = Measure(widest_range(curves), f"the final {analysis.of} (last {analysis.window})")
+    measure = Measure(row_ranges(curves), f"the final {analysis.of} (last {analysis.window})")
     looks = LOOKS[analysis.of] | {"title": f"Final {analysis.of}"}
-    found = summarised(experiment, samples, "score", widest_range(curves), **looks)
+    found = summarised(experiment, samples, "score", row_ranges(curves), **looks)
     return replace(found, measures={"score": measure})
 
 
 def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
-    samples, measures = curve_measures(analysis, experiment, read_curves(analysis, experiment, out))
+    curves = read_curves(analysis, experiment, out)
+    samples, measures = curve_measures(analysis, experiment, curves, experiment.spec.swept)
     drawn = [name for name in analysis.measures if name in measures]
     table = pd.concat(
         [averaged(experiment, samples, name, measures[name]).assign(measure=name) for name in drawn],
@@ -81,6 +84,5 @@ def transfer(analysis: Transfer, experiment: Experiment, out: Path) -> Findings:
     note = seeds_note(experiment, table)
     if "reached_criterion" in samples and (never := int((samples["reached_criterion"] == 0).sum())):
         note += f" {never} of {len(samples)} never reached the criterion, and are censored at the end."
-    return Findings(
-        Chart(kind="dots", title="Transfer", note=note, columns=len(drawn)), table, samples, measures
-    )
+    chart = Chart(kind="dots", title="Transfer", note=note, columns=len(drawn))
+    return Findings(chart, table, samples, measures, remeasurer(analysis, experiment, curves))

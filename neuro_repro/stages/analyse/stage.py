@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from neuro_repro.spec.experiment import Experiment, slug
 from neuro_repro.spec.models import AnyAnalysis
 from neuro_repro.spec.references import TASK_FIGURE
 from neuro_repro.stages.analyse.claims import decide_claims
-from neuro_repro.stages.analyse.comparisons import comparisons, sentences
+from neuro_repro.stages.analyse.comparisons import comparisons
 from neuro_repro.stages.analyse.findings import COMPUTED, Findings
 from neuro_repro.stages.analyse.task import task_picture
 from neuro_repro.stages.notices import design_warnings
@@ -45,7 +46,7 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
         COMPUTED.clear()
     warnings = [SMOKE_WARNING] if experiment.scale == "smoke" else []
     claims, tests = decide_claims(experiment, findings)
-    compared = {a.label: comparisons(a, findings[a.label], experiment) for a in experiment.analyses}
+    compared = {a.label: list(comparisons(a, findings[a.label], experiment)) for a in experiment.analyses}
 
     files, sections = {"tables/claims.csv": csv_text(claims), "tables/tests.csv": csv_text(tests)}, []
     for name, found in findings.items():
@@ -55,7 +56,7 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
             files |= chart_files(page, chart, table)
         if len(found.samples):
             files[f"tables/seeds/{slug(name)}.csv"] = csv_text(found.samples)
-        if len(differing := compared.get(name, pd.DataFrame())):
+        if len(differing := pd.DataFrame(row for row, _ in compared.get(name, ()))):
             files[f"tables/comparisons/{slug(name)}.csv"] = csv_text(differing)
         tables = {"summary": _summary(found), "comparisons": shown(differing)}
         sections.append({"title": chart.title, "figures": list(pages), **tables})
@@ -73,7 +74,7 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
         "size": size,
         "warnings": warnings,
     }
-    report |= {"answers": _answers(compared, findings, experiment), "differences": differences(experiment)}
+    report |= {"answers": _answers(compared, experiment), "differences": differences(experiment)}
     files["tables/report.json"] = json.dumps(
         report | {"questions": experiment.questions, "claims": shown(claims), "sections": sections}, indent=1
     )
@@ -81,16 +82,10 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
     write_files(out, "analyse", files)
 
 
-def _answers(
-    compared: dict[str, pd.DataFrame], findings: dict[str, Findings], experiment: Experiment
-) -> list[str]:
+def _answers(compared: dict[str, list[tuple[dict[str, Any], str]]], experiment: Experiment) -> list[str]:
     """Transfer's come first. Analyses that share a measure say it once."""
-    labels = [a.label for a in sorted(experiment.analyses, key=lambda analysis: analysis.kind != "transfer")]
-    return list(
-        dict.fromkeys(
-            text for name in labels for text in sentences(compared[name], findings[name], name, experiment)
-        )
-    )
+    ordered = sorted(experiment.analyses, key=lambda analysis: analysis.kind != "transfer")
+    return list(dict.fromkeys(text for analysis in ordered for _, text in compared[analysis.label]))
 
 
 def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findings:
@@ -126,5 +121,7 @@ def _summary(found: Findings) -> list[dict[str, str]]:
                 short, mean_interval(group[measure], found.measure(measure).range_in(group)).values()
             )
             counted = f", {seeds} seeds" if int(seeds) < len(group) else ""
-            rows[-1][measure.replace("_", " ")] = (f"{mean} ({low} to {high})" if low else mean) + counted
+            rows[-1][measure.replace("_", " ")] = (
+                f"{mean} ({low} to {high})" if low and high else mean or "undefined"
+            ) + counted
     return rows
