@@ -55,15 +55,18 @@ def _only_penalties(experiment: Experiment) -> Iterator[str]:
 
 def design_lines(experiment: Experiment) -> Iterator[str]:
     """For the terminal."""
+    before = None
     for phase, rows in groupby(differences(experiment), lambda row: row["phase"]):
-        found = [row for row in rows if row["key"]]
+        found = {row["key"]: row["values"] for row in rows if row["key"]}
+        if found and found == before:
+            yield f"In `{phase}` they differ in the same way."
+            continue
+        before = found
         yield f"In `{phase}` the conditions " + ("differ in:" if found else "have the same settings.")
-        for row in found:
-            if any("\n" in value for value in row["values"].values()):
-                yield f"  {row['key']}:"
-                yield from (f"    {name}:\n{indent(value, 6 * ' ')}" for name, value in row["values"].items())
+        for key, values in found.items():
+            if any("\n" in value for value in values.values()):
+                yield f"  {key}:"
+                yield from (f"    {name}:\n{indent(value, 6 * ' ')}" for name, value in values.items())
             else:
-                yield f"  {row['key']}: " + "; ".join(
-                    f"{value} in {name}" for name, value in row["values"].items()
-                )
+                yield f"  {key}: " + "; ".join(f"{value} in {name}" for name, value in values.items())
     yield from (f"Warning: {warning}" for warning in design_warnings(experiment))

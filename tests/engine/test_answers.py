@@ -38,7 +38,7 @@ claims:
   - {panel: sooner, claim: a, paper_value: -10,
      tests: [&time {analysis: learning_curve, measure: time_to_criterion,
        of: fast, minus: slow, expect: below}]}
-  - {panel: censored, claim: a, tests: [{<<: *time, of: short}]}
+  - {panel: censored, claim: a, paper_value: -50, tests: [{<<: *time, of: short}]}
   - {panel: too small, claim: a, paper_value: -60, tests: [*time]}
   - {panel: second fails, claim: a, paper_value: -10,
      tests: [*time, {analysis: earned, measure: area, of: slow, expect: above, bound: 0.9}]}
@@ -124,10 +124,7 @@ def test_the_report_answers_first_and_once(out):
     assert len(answers) == len(set(answers))
     text = "\n".join(answers)
     assert "(episodes, window 5) is lower for fast than for slow: 17.5 against 44, a" in text
-    assert (
-        "within the shortest run's length does not clearly differ between short and slow: 29 against 29"
-        in text
-    )
+    assert "within the shortest run's length is unknown for short and slow" in text
     assert "8 and 8 of their 8 runs had not got there" in text
     assert {"phase": "B", "key": "episodes", "values": {"slow": "60", "fast": "60", "short": "30"}} in report[
         "differences"

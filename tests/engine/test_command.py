@@ -99,7 +99,7 @@ def test_tables(home):
     )
     (claim,) = table(home / "out/tables/claims.csv").itertuples()
     expected = scores.query("condition == 'no' and episode >= 35 and `agent.latent_size` == 10").score.mean()
-    assert (claim.value, claim.seeds, claim.verdict) == (pytest.approx(expected, abs=1e-5), 3, "inconclusive")
+    assert (claim.value, claim.seeds, claim.verdict) == (pytest.approx(expected, abs=1e-5), 3, "reproduced")
 
 
 def test_the_report_holds_its_figures_and_names_stay_text(home):

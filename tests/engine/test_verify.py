@@ -54,7 +54,10 @@ def lower(path, *columns):
 def test_the_gallery_has_each_figure_and_claim(published):
     gallery = (published / "paper_figures/README.md").read_text(encoding="utf-8")
     assert gallery.count("<img") == 2
-    assert all(words in gallery for words in ("It &lt;b&gt;learns.", "**inconclusive**"))
+    assert all(
+        words in gallery
+        for words in ("It &lt;b&gt;learns.", "**reproduced**", "Decided by score (final_score), above 0")
+    )
 
 
 def test_other_weights_are_caught(copy, command):

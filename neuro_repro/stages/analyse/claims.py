@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neuro_repro.analysis.claims import decide, decide_by_every_seed, deciding_test
+from neuro_repro.analysis.claims import INCONCLUSIVE, decide, decide_by_every_seed, deciding_test
 from neuro_repro.analysis.statistics import Sample, slope_weights
 from neuro_repro.spec.claims import Claim, Test
 from neuro_repro.spec.experiment import Experiment, value_label
@@ -59,6 +59,8 @@ def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict
         result = decide(
             sample, control, test.expect == "above", test.bound, smallest_effect or 0, bool(censored.any())
         )
+    if measure.observed and not is_threshold and not rows[measure.observed].any():
+        result["verdict"] = INCONCLUSIVE  # No run got there, so the phase was too short to tell.
     where = ", ".join(f"{key}={value_label(value)}" for key, value in test.where.items())
     described = {"of": " < ".join(test.of), "where": where, "smallest_effect": smallest_effect}
     return test.model_dump() | described | means | result

@@ -67,6 +67,8 @@ def _difference(pair: Findings, name: str, factor: str, levels: list[str]) -> di
 def _finding(row: dict[str, Any], measure: str, name: str, baseline: str) -> str:
     if not row["seeds"]:
         return f"{measure} is undefined for {name} or {baseline} in every seed."
+    if row.get("censored") == row.get("baseline_censored") == row["seeds"]:
+        return f"{measure} is unknown for {name} and {baseline}."
     value, other, difference, low, high = (
         short(row[key]) for key in ("value", "baseline_value", "difference", "low", "high")
     )
