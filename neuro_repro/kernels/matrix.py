@@ -11,17 +11,16 @@ from neuro_repro.kernels.simd import (
     LANES,
     add,
     address,
-    fma,
     kernel,
     load,
     load_within,
     maximum,
-    splat,
     store,
     transpose_block,
     where_greater,
     zeros,
 )
+from neuro_repro.kernels.tiles import multiply_in_tiles
 
 Array = npt.NDArray[Any]
 ONE = np.uint64(1)  # An unsigned index spares numba its check for negative ones.
@@ -47,28 +46,8 @@ def narrow_stack(runs: int, rows: int, columns: int) -> Array:
 
 @kernel
 def multiply(a: Array, b: Array, out: Array, accumulate: bool) -> None:
-    """out = a @ b, or out += a @ b. `a` may be a transposed view.
-
-    Each element sums its products in order, so a row's bits do not depend on the other rows.
-    """
-    last = out.shape[0] - 1
-    for j in range(0, out.shape[1], LANES):
-        for i0 in range(0, last + 1, 4):
-            # Past the end the last row is repeated, which is cheaper than a second loop.
-            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-            s0 = s1 = s2 = s3 = zeros()
-            if accumulate:
-                s0, s1, s2, s3 = load(out, i0, j), load(out, i1, j), load(out, i2, j), load(out, i3, j)
-            for k in range(b.shape[0]):
-                line = load(b, k, j)
-                s0 = fma(splat(a, i0, k), line, s0)
-                s1 = fma(splat(a, i1, k), line, s1)
-                s2 = fma(splat(a, i2, k), line, s2)
-                s3 = fma(splat(a, i3, k), line, s3)
-            store(out, i0, j, s0)
-            store(out, i1, j, s1)
-            store(out, i2, j, s2)
-            store(out, i3, j, s3)
+    """out = a @ b, or out += a @ b. `a` may be a transposed view."""
+    multiply_in_tiles(a, b, out, accumulate)
 
 
 @kernel

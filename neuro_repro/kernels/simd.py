@@ -19,8 +19,8 @@ LANES = 16
 kernel = numba.njit(cache=True, error_model="numpy")
 
 _INT = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_ZERO = ir.Constant(_VECTOR, None)
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
+ZERO = ir.Constant(VECTOR, None)
 
 
 def padded(width: int) -> int:
@@ -35,13 +35,13 @@ class VectorType(types.Type):
 @register_model(VectorType)
 class VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, VECTOR)
 
 
 vector = VectorType()
 
 
-def _element(context: Any, builder: Any, array_type: Any, array: Any, *indices: Any) -> Any:
+def element(context: Any, builder: Any, array_type: Any, array: Any, *indices: Any) -> Any:
     view = context.make_array(array_type)(context, builder, array)
     return cgutils.get_item_pointer(context, builder, array_type, view, indices, wraparound=False)
 
@@ -50,8 +50,8 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    return _shuffle(builder, builder.insert_element(_ZERO, value, _INT(0)), _ZERO, [0] * LANES)
+def spread(builder: Any, value: Any) -> Any:
+    return _shuffle(builder, builder.insert_element(ZERO, value, _INT(0)), ZERO, [0] * LANES)
 
 
 @intrinsic
@@ -59,7 +59,7 @@ def address(_: Any, array: Any, offset: Any) -> Any:
     """A pointer into a flat array. Views made from it cost no reference counting."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _element(context, builder, array, *args)
+        return element(context, builder, array, *args)
 
     return types.CPointer(array.dtype)(array, types.intp), build
 
@@ -69,7 +69,7 @@ def prefetch(_: Any, flat: Any, offset: Any) -> Any:
     """Starts to bring an element's cache line in. An offset outside the array does no harm."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = builder.bitcast(_element(context, builder, flat, *args), ir.IntType(8).as_pointer())
+        pointer = builder.bitcast(element(context, builder, flat, *args), ir.IntType(8).as_pointer())
         function_type = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])  # to read, to keep, as data
@@ -80,8 +80,8 @@ def prefetch(_: Any, flat: Any, offset: Any) -> Any:
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = _element(context, builder, matrix, *args)
-        return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+        pointer = element(context, builder, matrix, *args)
+        return builder.load(builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
 
     return vector(matrix, types.intp, types.intp), build
 
@@ -91,11 +91,11 @@ def load_within(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Like `load`, with zeros past the end of the row."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = builder.bitcast(_element(context, builder, matrix, *args), _VECTOR.as_pointer())
+        pointer = builder.bitcast(element(context, builder, matrix, *args), VECTOR.as_pointer())
         width = builder.extract_value(context.make_array(matrix)(context, builder, args[0]).shape, 1)
-        left = _spread(builder, builder.sitofp(builder.sub(width, args[2]), ir.FloatType()))
-        inside = builder.fcmp_ordered("<", ir.Constant(_VECTOR, list(map(float, range(LANES)))), left)
-        return _call(builder, "masked.load", [pointer, _INT(4), inside, _ZERO], ".p0")
+        left = spread(builder, builder.sitofp(builder.sub(width, args[2]), ir.FloatType()))
+        inside = builder.fcmp_ordered("<", ir.Constant(VECTOR, list(map(float, range(LANES)))), left)
+        return call(builder, "masked.load", [pointer, _INT(4), inside, ZERO], ".p0")
 
     return vector(matrix, types.intp, types.intp), build
 
@@ -103,10 +103,10 @@ def load_within(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = _element(context, builder, matrix, *args[:3])
+        pointer = element(context, builder, matrix, *args[:3])
         # Unfenced, LLVM turns an in-place ReLU into masked stores, which are eight times slower on AMD.
-        value = _call(builder, "arithmetic.fence", [args[3]])
-        builder.store(value, builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+        value = call(builder, "arithmetic.fence", [args[3]])
+        builder.store(value, builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
 
     return types.void(matrix, types.intp, types.intp, vector), build
 
@@ -116,23 +116,23 @@ def splat(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """One element in every lane."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _spread(builder, builder.load(_element(context, builder, matrix, *args)))
+        return spread(builder, builder.load(element(context, builder, matrix, *args)))
 
     return vector(matrix, types.intp, types.intp), build
 
 
 @intrinsic
 def full(_: Any, value: Any) -> Any:
-    return vector(types.float32), lambda _, builder, __, args: _spread(builder, args[0])
+    return vector(types.float32), lambda _, builder, __, args: spread(builder, args[0])
 
 
 @intrinsic
 def zeros(_: Any) -> Any:
-    return vector(), lambda *_: _ZERO
+    return vector(), lambda *_: ZERO
 
 
-def _call(builder: Any, name: str, args: Any, suffix: str = "") -> Any:
-    function_type = ir.FunctionType(_VECTOR, [arg.type for arg in args])
+def call(builder: Any, name: str, args: Any, suffix: str = "") -> Any:
+    function_type = ir.FunctionType(VECTOR, [arg.type for arg in args])
     function = cgutils.get_or_insert_function(
         builder.module, function_type, f"llvm.{name}.v{LANES}f32{suffix}"
     )
@@ -142,13 +142,13 @@ def _call(builder: Any, name: str, args: Any, suffix: str = "") -> Any:
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, rounded once."""
-    return vector(vector, vector, vector), lambda _, builder, __, args: _call(builder, "fma", args)
+    return vector(vector, vector, vector), lambda _, builder, __, args: call(builder, "fma", args)
 
 
 def _unary(name: str) -> Any:
     @intrinsic
     def apply(_: Any, a: Any) -> Any:
-        return vector(vector), lambda _, builder, __, args: _call(builder, name, args)
+        return vector(vector), lambda _, builder, __, args: call(builder, name, args)
 
     return apply
 
@@ -184,7 +184,7 @@ def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any) -> 
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         def line(array_type: Any, array: Any, top: Any, left: Any, index: int) -> Any:
-            pointer = _element(context, builder, array_type, array, builder.add(top, top.type(index)), left)
+            pointer = element(context, builder, array_type, array, builder.add(top, top.type(index)), left)
             return builder.bitcast(pointer, ir.VectorType(ir.FloatType(), 8).as_pointer())
 
         lines = [builder.load(line(source, args[0], args[1], args[2], i), align=4) for i in range(8)]
