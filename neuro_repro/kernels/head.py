@@ -7,7 +7,16 @@ import torch
 
 from neuro_repro.kernels.layers import dense_backward, dense_forward, layer_weights
 from neuro_repro.kernels.layout import INPUTS, OUTPUTS, RELU, Layout
-from neuro_repro.kernels.matrix import Array, copy_rows, narrow_stack, relu, relu_backward, view
+from neuro_repro.kernels.matrix import (
+    Array,
+    aligned,
+    aligned_floats,
+    copy_rows,
+    narrow_stack,
+    relu,
+    relu_backward,
+    view,
+)
 from neuro_repro.kernels.simd import kernel
 
 NO_CODES = np.empty((0, 0), np.int64)
@@ -35,23 +44,29 @@ class Head:
         numbers = NO_CODES if codes is None else codes.numpy()
         if codes is not None and (codes.shape != x.shape[:2] or numbers.view(np.uint64).max() >= self._codes):
             raise ValueError(f"actions must be int64 [runs, batch], from 0 to {self._codes - 1}")
+        if not torch.is_grad_enabled():
+            return torch.from_numpy(self.evaluate(x.detach().contiguous().numpy(), codes=numbers))
         return _Apply.apply(self.weights, x, self, numbers)
 
-    def evaluate(self, x: Array, first_run: int = 0) -> Array:
+    def evaluate(self, x: Array, first_run: int = 0, codes: Array = NO_CODES) -> Array:
         """The same for an array, without gradient."""
-        weights, *layout = self._shared
-        return _forward(weights[first_run:], *layout, x, NO_CODES, self._outputs)
+        weights, table, starts = self._shared
+        work = aligned(1, x.shape[1] * starts[-1])
+        return _forward(weights[first_run:], table, starts, x, codes, self._outputs, work)
 
 
 class _Apply(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, _: torch.Tensor, x: torch.Tensor, head: Head, codes: Array) -> torch.Tensor:
-        ctx.head, ctx.inputs = head, (x.contiguous().numpy(), codes)
-        return torch.from_numpy(_forward(*head._shared, *ctx.inputs, head._outputs))
+        runs, rows, ctx.inputs = x.shape
+        ctx.head, ctx.work = head, aligned(runs, rows * head._shared[2][-1])
+        return torch.from_numpy(
+            _forward(*head._shared, x.contiguous().numpy(), codes, head._outputs, ctx.work)
+        )
 
     @staticmethod
     def backward(ctx: Any, dy: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None]:
-        dweights, dx = _backward(*ctx.head._shared, *ctx.inputs, dy.contiguous().numpy())
+        dweights, dx = _backward(*ctx.head._shared, ctx.work, ctx.inputs, dy.contiguous().numpy())
         return torch.from_numpy(dweights), torch.from_numpy(dx), None, None
 
 
@@ -61,49 +76,44 @@ def _activations(work: Array, starts: Array, rows: int, level: int) -> Array:
 
 
 @kernel
-def _run_layers(
-    weights: Array, table: Array, starts: Array, x: Array, codes: Array, run: int, layers: int, work: Array
+def _forward(
+    weights: Array, table: Array, starts: Array, x: Array, codes: Array, outputs: int, work: Array
 ) -> Array:
-    _, rows, inputs = x.shape
-    y = _activations(work, starts, rows, 0)
-    copy_rows(x[run], y)
-    if len(codes):
-        for row in range(rows):
-            y[row, inputs + codes[run, row]] = 1
-    relu(y)
-    for layer in range(layers):
-        below, y = y, _activations(work, starts, rows, layer + 1)
-        dense_forward(below, layer_weights(weights[run], table, layer), y)
-        if table[layer, RELU]:
-            relu(y)
-    return y
-
-
-@kernel
-def _forward(weights: Array, table: Array, starts: Array, x: Array, codes: Array, outputs: int) -> Array:
-    runs, rows, _ = x.shape
+    """`work` keeps the activations of each run, or has one row if no gradient is wanted."""
+    runs, rows, inputs = x.shape
     out = narrow_stack(runs, rows, outputs)
-    work = np.empty(rows * starts[-1], np.float32)
     for run in range(runs):
-        copy_rows(_run_layers(weights, table, starts, x, codes, run, len(table), work), out[run])
+        kept = work[run % len(work)]
+        y = _activations(kept, starts, rows, 0)
+        copy_rows(x[run], y)
+        relu(y)
+        if len(codes):
+            for row in range(rows):
+                y[row, np.uint64(inputs + codes[run, row])] = 1
+        for layer in range(len(table)):
+            below, y = y, _activations(kept, starts, rows, layer + 1)
+            dense_forward(below, layer_weights(weights[run], table, layer), y)
+            if table[layer, RELU]:
+                relu(y)
+        copy_rows(y, out[run])
     return out
 
 
 @kernel
 def _backward(
-    weights: Array, table: Array, starts: Array, x: Array, codes: Array, dout: Array
+    weights: Array, table: Array, starts: Array, work: Array, inputs: int, dout: Array
 ) -> tuple[Array, Array]:
-    runs, rows, inputs = x.shape
+    runs, rows, _ = dout.shape
     dweights, dinput = np.empty_like(weights), narrow_stack(runs, rows, inputs)
-    work, dwork = np.empty(rows * starts[-1], np.float32), np.empty(rows * starts[-1], np.float32)
-    scratch = np.empty((table[:, INPUTS] * table[:, OUTPUTS]).max(), np.float32)
+    dwork, scratch = (
+        aligned_floats(work.shape[1]),
+        aligned_floats((table[:, INPUTS] * table[:, OUTPUTS]).max()),
+    )
     for run in range(runs):
-        # The hidden layers are so small that computing them again beats fetching them from memory.
-        _run_layers(weights, table, starts, x, codes, run, len(table) - 1, work)
         dy = _activations(dwork, starts, rows, len(table))
         copy_rows(dout[run], dy)
         for layer in range(len(table) - 1, -1, -1):
-            below, dx = _activations(work, starts, rows, layer), _activations(dwork, starts, rows, layer)
+            below, dx = _activations(work[run], starts, rows, layer), _activations(dwork, starts, rows, layer)
             dmatrix = layer_weights(dweights[run], table, layer)
             dense_backward(below, layer_weights(weights[run], table, layer), dy, dmatrix, dx, scratch)
             relu_backward(below, dx)

@@ -19,15 +19,20 @@ from neuro_repro.kernels.matrix import (
 )
 from neuro_repro.kernels.simd import (
     LANES,
+    absolute,
     add,
+    full,
     kernel,
     load,
     maximum,
     store,
     subtract,
+    times,
     where_greater,
     zeros,
 )
+
+ROUNDING = 2.0**-20  # of a sum, as a share of the sizes of its terms: 16 times that of one addition
 
 
 @kernel
@@ -89,6 +94,26 @@ def patch_forward(
 
 
 @kernel
+def _common_gradients(taps: Array, dy: Array, dbias: Array, dproducts: Array) -> None:
+    """Fills `dbias`, and for each tap's most common pair what the others leave of it.
+
+    If that is no more than rounding, it is 0. Adam would scale such a trace up, and move a weight that has no
+    gradient.
+    """
+    for j in range(0, dy.shape[1], LANES):
+        total = size = zeros()
+        for row in range(len(dy)):
+            total, size = add(total, load(dy, row, j)), add(size, absolute(load(dy, row, j)))
+        store(dbias, 0, j, total)
+        rounding = times(full(ROUNDING), size)
+        for tap in range(len(taps) - 1):
+            rest = total
+            for pair in range(taps[tap] + 1, taps[tap + 1]):
+                rest = subtract(rest, load(dproducts, pair, j))
+            store(dproducts, taps[tap], j, where_greater(rounding, absolute(rest), zeros(), rest))
+
+
+@kernel
 def patch_backward(
     x: Array,
     weights: Array,
@@ -107,14 +132,9 @@ def patch_backward(
     dbias = dweights[-1:]
     clear(dbias)
     sum_groups(dy, users, dbias, dproducts)
-    sum_rows(dy, dbias)
+    _common_gradients(taps, dy, dbias, dproducts)
     for tap in range(len(taps) - 1):
         first, end = taps[tap], taps[tap + 1]
-        for j in range(0, dy.shape[1], LANES):
-            common = load(dbias, 0, j)
-            for pair in range(first + 1, end):
-                common = subtract(common, load(dproducts, pair, j))
-            store(dproducts, first, j, common)
         top, bottom = tap * width, (tap + 1) * width
         multiply(inputs[first:end].T, dproducts[first:end], dweights[top:bottom], False)
         if len(dx):  # This tap's inputs are spent, so their gradients take their place.

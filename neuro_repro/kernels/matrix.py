@@ -1,11 +1,11 @@
 """Operations on small float32 matrices whose rows are a multiple of 16 long."""
 
+from math import prod
 from typing import Any
 
 import numba
 import numpy as np
 import numpy.typing as npt
-import torch
 
 from neuro_repro.kernels.simd import (
     LANES,
@@ -26,9 +26,16 @@ Array = npt.NDArray[Any]
 ONE = np.uint64(1)  # An unsigned index spares numba its check for negative ones.
 
 
+@kernel
+def aligned_floats(count: int) -> Array:
+    """Uninitialised float32 that starts on a cache line, which neither numpy nor numba promises."""
+    room = np.empty(count + LANES, np.float32)
+    first = -np.int64(room.ctypes.data) // room.itemsize % LANES
+    return room[first : first + count]
+
+
 def aligned(*shape: int) -> Array:
-    """Uninitialised float32 that starts on a cache line, which numpy does not promise."""
-    return torch.empty(shape, dtype=torch.float32).numpy()
+    return aligned_floats(prod(shape)).reshape(shape)
 
 
 @kernel
@@ -83,23 +90,27 @@ def sum_rows(source: Array, target: Array) -> None:
 
 
 @kernel
+def _last_to_first(matrix: Array) -> range:
+    return range((matrix.shape[1] - 1) // LANES * LANES, -1, -LANES)
+
+
+@kernel
 def copy_rows(source: Array, target: Array) -> None:
     """Copies between rows of different lengths, cutting them or padding with zeros.
 
-    Rows of `target` that are not a multiple of 16 long overrun into the next, which is written later.
+    Rows of `target` that are not a multiple of 16 long overrun into the next, whose start is written last.
     """
-    for i in range(target.shape[0]):
-        for j in range(0, target.shape[1], LANES):
+    for j in _last_to_first(target):
+        for i in range(target.shape[0]):
             store(target, i, j, load_within(source, i, j))
 
 
 @kernel
 def gather_rows(source: Array, rows: Array, target: Array) -> None:
     """target[i] = source[rows[i]], overrunning as `copy_rows` does."""
-    for i in range(target.shape[0]):
-        row = rows[i]
-        for j in range(0, target.shape[1], LANES):
-            store(target, i, j, load(source, row, j))
+    for j in _last_to_first(target):
+        for i in range(target.shape[0]):
+            store(target, i, j, load(source, rows[i], j))
 
 
 @kernel

@@ -6,9 +6,11 @@ Nothing here checks bounds.
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -16,11 +18,24 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 
-kernel = numba.njit(cache=True, error_model="numpy")
-
 _INT = ir.IntType(32)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 ZERO = ir.Constant(VECTOR, None)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiles on first use. One process does so, and the others wait and then read its result."""
+    dispatcher = numba.njit(cache=True, error_model="numpy")(function)
+    cache, compile_now = Path(dispatcher.stats.cache_path), dispatcher.compile
+
+    def compile_in_turn(signature: Any) -> Any:
+        if any(cache.glob(f"*.{function.__name__}-*.nbi")):
+            return compile_now(signature)
+        with FileLock(cache.parent / "compiling.lock", is_singleton=True):
+            return compile_now(signature)
+
+    dispatcher.compile = compile_in_turn
+    return dispatcher
 
 
 def padded(width: int) -> int:

@@ -60,8 +60,9 @@ def _dqn_cost(phase: Phase, parameters: int) -> Cost:
     if env.kind == "t_maze":
         encoder = 2e-10 * parameters * agent.batch_size
     terms = 1 + len(agent.losses.active)
-    # Beyond 48 the runs crowd each other out of the CPU's cache.
-    return Cost(memory, 1.8e-4 * terms, encoder + 1.2e-7 * agent.batch_size * terms, useful_batch=48)
+    # More runs than this crowd each other out of the CPU's cache.
+    useful_batch = 48 if "encoder" in phase.freeze else 24
+    return Cost(memory, 1.8e-4 * terms, encoder + 1.2e-7 * agent.batch_size * terms, useful_batch)
 
 
 def _encoder_work(phase: Phase) -> tuple[int, int]:

@@ -13,8 +13,8 @@ import pytest
 from neuro_repro.bits import is_x86
 
 PINNED = {
-    "predictive-2b": "b7d4f553ddbc4798d5ce83971deef106ec71f4a9b0d8a7dbd1ea8c5295bdf5e4",
-    "towers": "bd8df6f7f32cd1d676cf1c3fd3ed3f5b8827d57d2446d81b40136e538062ece9",
+    "predictive-2b": "3ff9ad7e71219f603160d492f8cfb8b1c228159a5a93f9cd8da62ea31d6c1d10",
+    "towers": "ea69e6fce8bfe6608dee3c22f85babc0445dd00e7c376265e8cad3c668fdc55d",
     "towers-quick": "92effb2afa344193662605b8836912b15710769953e7b69487fa2f0562322e4b",
 }
 PROGRAM = Path(__file__).with_name("short_runs.py")
@@ -32,6 +32,13 @@ def hashes(*emulator):
 
 
 def test_on_this_cpu():
+    assert hashes() == PINNED
+
+
+@pytest.mark.slow
+def test_with_the_kernels_held_to_avx2(monkeypatch):
+    monkeypatch.setenv("NUMBA_CPU_NAME", "haswell")
+    monkeypatch.setenv("NUMBA_CPU_FEATURES", "")
     assert hashes() == PINNED
 
 

@@ -85,9 +85,11 @@ def test_the_other_tasks(env, agent):
 
 
 def test_encoding_only_what_is_needed_acts_as_encoding_everything_does(monkeypatch):
+    # The negative loss pushes nearly equal states in directions that rounding decides, in any two forms.
+    losses = {"positive": PREDICTIVE["positive"]}
     settings = phase(
         {"kind": "t_maze", "memory": 2, "time_limit": 30},
-        {"losses": PREDICTIVE, "epsilon": 0.5, "target_every": 25, "encoder": PAPER_ENCODER},
+        {"losses": losses, "epsilon": 0.5, "target_every": 25, "encoder": PAPER_ENCODER},
         episodes=4,
     )
     (needed,) = train(settings, seeds=(0, 1))
@@ -173,3 +175,25 @@ def test_distinct_windows_are_distinct_and_complete(seed, side, stride):
     expected = np.lib.stride_tricks.sliding_window_view(grids, (side, side), (1, 2))[:, ::stride, ::stride]
     np.testing.assert_array_equal(windows[numbers].reshape(expected.shape), expected)
     assert len(np.unique(windows, axis=0)) == len(windows)
+
+
+@pytest.mark.parametrize("pixels", ["plain", "scrambled"])
+def test_a_weight_without_a_gradient_stands_still(pixels):
+    """The kernels take differences, whose rounding Adam would turn into whole steps."""
+    settings, still = phase({"map": OPEN_ARENA, "goal": "random", "pixels": pixels}, {"batch_size": 2}), 0
+    agent = begin((settings,), range(8))
+    agent.act()
+    networks = [DenseDqn(settings, agent.networks.weights_of(run)).double() for run in range(8)]
+    agent.learn()
+    for run, network in enumerate(networks):
+        images = torch.tensor(make_task(settings.env, run).images[:, None]).double()
+        (state, _), (action, _), (reward, continues, next_value) = (
+            torch.tensor(a[0, :, run]) for a in agent.drawn
+        )
+        value = network(images[state.long()])[range(2), action]
+        (value - reward - continues * next_value).square().mean().backward()
+        means = layouts(settings)["encoder"].unpack(agent.stack["encoder.means"][run])
+        for name, parameter in network.encoder.named_parameters():
+            assert not means[name][parameter.grad == 0].any(), name
+            still += (parameter.grad == 0).sum()
+    assert still > 10_000
