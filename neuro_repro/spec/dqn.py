@@ -98,9 +98,9 @@ class Dqn(Settings):
     """Updates between copies to the target network."""
     test_episodes: Annotated[Count, Field(le=10_000)] = 10
     """Greedy episodes from random starts behind each score."""
-    at_goal: Literal["stop", "bootstrap_from_start"] = "stop"
-    """`stop`: nothing follows a goal. `bootstrap_from_start`: it leads to the episode's start,
-    as in the paper's code."""
+    at_goal: Literal["stop", "bootstrap", "bootstrap_from_start"] = "stop"
+    """`stop`: nothing follows a goal. The paper's code values what follows: with `bootstrap` the image after
+    the ending, as in its corridor, and with `bootstrap_from_start` the episode's first, as in its mazes."""
     sampling: Literal["single", "adjacent"] = "single"
     """`single`: all losses see the same transitions. `adjacent`: the positive loss sees the one stored
     before each, even across episodes, as in the paper's code."""

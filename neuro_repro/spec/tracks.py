@@ -88,13 +88,14 @@ class Corridor(Settings):
     grating: Annotated[Count, Field(le=10)] = 5
     """Places that show the grating, each shifted by a pixel."""
     wrong_lick: Reward = -1.0
-    """The reward for licking after the angled grating."""
+    """The reward for licking after the angled grating. At 0 such trials have no wrong answer, and are not
+    scored."""
     time_limit: TimeLimit = 100_000
     """Steps after which an episode is cut off."""
 
     @property
     def states(self) -> int:
-        return 2 * (self.approach + self.grating)
+        return 2 * (self.approach + self.grating + 1)
 
     @property
     def return_range(self) -> tuple[float, float]:

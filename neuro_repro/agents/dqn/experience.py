@@ -28,6 +28,7 @@ class Rules(NamedTuple):
     test_steps: int
     target_every: int
     goal_leads_to_start: bool
+    bootstraps_endings: bool
     adjacent: bool
 
 
@@ -39,6 +40,7 @@ class Tables(NamedTuple):
     ends: Array
     points: Array
     starts: Array
+    test_starts: Array
 
 
 class Runs(NamedTuple):
@@ -122,7 +124,7 @@ def _test(runs: Runs, tables: Tables, values: Array, rules: Rules, run: int) -> 
     """Scores the greedy policy and closes the episode's row in the log."""
     score, reward, length = 0.0, 0.0, 0
     for _ in range(rules.test_episodes):
-        state = tables.starts[run, _below(runs.streams, run, TEST, tables.starts.shape[1])]
+        state = tables.test_starts[run, _below(runs.streams, run, TEST, tables.test_starts.shape[1])]
         points, steps = 0.0, rules.time_limit
         for step in range(rules.test_steps):
             action = best_action(values, run, state)
@@ -193,7 +195,7 @@ def sample(
                 states[back, 0, run, i], states[back, 1, run, i] = state, after
                 actions[back, 0, run, i], actions[back, 1, run, i] = action, items[i, NEXT_ACTION]
                 numbers[back, 0, run, i] = rewards[run, state, action]
-                numbers[back, 1, run, i] = rules.goal_leads_to_start or not ends[run, state, action]
+                numbers[back, 1, run, i] = rules.bootstraps_endings or not ends[run, state, action]
         counters[UPDATES] += 1
         counters[EPISODE_UPDATES] += 1
         counters[STAGE] = _after_update(counters)

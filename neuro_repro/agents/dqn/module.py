@@ -64,6 +64,7 @@ class DqnModule(Agent):
             test_steps=min(task.time_limit, len(task.ends)) if task.ends.any() else task.time_limit,
             target_every=agent.target_every,
             goal_leads_to_start=agent.at_goal == "bootstrap_from_start",
+            bootstraps_endings=agent.at_goal != "stop",
             adjacent=agent.sampling == "adjacent",
         )
         self.is_checkpoint = np.isin(np.arange(self.phase.length), self.phase.checkpoints)

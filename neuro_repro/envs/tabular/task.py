@@ -18,6 +18,11 @@ class Task:
     starts: npt.NDArray[np.int32]  # equally likely
     time_limit: int
     variables: dict[str, npt.NDArray[Any]]  # each [states]
+    scored_starts: npt.NDArray[np.int32] | None = None  # if only some trials count
+
+    @property
+    def test_starts(self) -> npt.NDArray[np.int32]:
+        return self.starts if self.scored_starts is None else self.scored_starts
 
     def random_episode_length(self) -> float:
         """The expected number of steps in an episode of random actions."""
