@@ -159,10 +159,15 @@ stages:
       outs:
         - paper_figures/${item}: {cache: false}
   claims:
-    cmd: neuro-repro gather-claims
+    cmd:
+      - neuro-repro assemble
+      - neuro-repro gather-claims
     deps:
+      - neuro_repro/figures
       - neuro_repro/stages/gallery.py
+      - neuro_repro/stages/pages.py
       - neuro_repro/stages/publish.py
+      - neuro_repro/stages/recipes.py
       - paper_figures/predictive-2b
       - paper_figures/predictive-2c
       - paper_figures/predictive-2ef
@@ -183,6 +188,8 @@ stages:
     outs:
       - paper_figures/README.md: {cache: false}
       - paper_figures/claims.csv: {cache: false}
+      - paper_figures/predictive-pages: {cache: false}
+      - paper_figures/towers-recipes: {cache: false}
     metrics:
       - paper_figures/claims.json: {cache: false}
   verify:

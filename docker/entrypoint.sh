@@ -20,6 +20,6 @@ provide() {
 cd "$image"
 provide "ln -s" neuro_repro specs/*.yaml specs/examples paper_figures/SHA256SUMS paper_figures/reference.json pipelines/smoke/paper_figures/*
 provide "cp -r" dvc.yaml .dvc/config .dvcignore pipelines/index.yaml pipelines/*/dvc.yaml specs/plugins
-provide "cp -r" checkpoints $(ls -d paper_figures/*/)
+provide "cp -r" $(ls -d paper_figures/*/)
 cd /work
 exec "$@"

@@ -2,6 +2,7 @@
 name: predictive-2b
 description: Fang & Stachenfeld, figure 2B. Learning to forage with and without auxiliary losses.
 seeds: 45
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -44,17 +45,21 @@ analyses:
   - {kind: learning_curve, name: 2B, title: "2B  Learning with and without auxiliary losses", window: 25}
   - {kind: network, name: 1A, title: "1A  The agent"}
 
+# The times' SD is about 120 episodes, so 33 seeds give 90% power at the paper's value.
 claims:
   - paper: predictive
     panel: 2B
     claim: >-
-      The predictive agent learns first, and all agents learn. Value: episodes to a score of 0.9,
-      predictive minus model-free.
+      The predictive agent learns first. Value: episodes to a score of 0.9, predictive minus model-free.
     paper_value: -70
     tests:
       - {analysis: 2B, measure: time_to_criterion, of: predictive, minus: model-free, expect: below}
-      - {analysis: 2B, measure: area, of: predictive, minus: model-free, expect: above}
-      - {analysis: 2B, measure: area, of: predictive, minus: negative only, expect: above}
+      - {analysis: 2B, measure: time_to_criterion, of: predictive, minus: negative only, expect: below, smallest_effect: 35}
+  - paper: predictive
+    panel: 2B
+    claim: >-
+      All three agents learn the task. Value: their final score.
+    tests:
       - {analysis: 2B, measure: final, of: model-free, expect: above, bound: 0.9}
       - {analysis: 2B, measure: final, of: negative only, expect: above, bound: 0.9}
       - {analysis: 2B, measure: final, of: predictive, expect: above, bound: 0.9}

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-2c
 description: Fang & Stachenfeld, figures 2C, 4B, 4C, A.2A and A.4B. The arena in the latent layer, and place fields.
-seeds: 15
+seeds: 30
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -47,19 +48,31 @@ analyses:
   - {kind: place_fields, name: 4C, title: "4C  Fields of the model-free agent", layer: prediction, shown: [model-free]}
   - {kind: place_fields, name: A.4B, title: "A.4B  All fields of one seed", layer: prediction, seeds_shown: 1, units_shown: 10}
 
+# The paper gives no numbers. With SDs of 0.1 to 0.2, 30 seeds give 90% power at twice each smallest effect.
 claims:
   - paper: predictive
     panel: 2C
     claim: >-
-      The predictive agent's latent states keep the arena's layout best. Value: rank correlation of latent
-      and grid distances, predictive minus model-free.
+      The predictive agent's latent states keep the arena's layout best. Value: rank correlation of latent and
+      grid distances, predictive minus model-free.
+    smallest_effect: 0.05
     tests:
       - {analysis: 2C, measure: layout, of: predictive, minus: model-free, expect: above}
-      - {analysis: 2C, measure: layout, of: predictive, minus: negative only, expect: above}
+      - {analysis: 2C, measure: layout, of: predictive, minus: negative only, expect: above, smallest_effect: 0.05}
+  - paper: predictive
+    panel: 2C
+    claim: >-
+      The model-free agent's latent space expands around the reward. Value: log2 of the distance between
+      adjacent cells there over that elsewhere.
+    smallest_effect: 0.25
+    tests:
+      - {analysis: 2C, measure: goal_expansion, of: model-free, expect: above}
+      - {analysis: 2C, measure: goal_expansion, of: model-free, minus: predictive, expect: above, smallest_effect: 0.25}
   - paper: predictive
     panel: 4B
     claim: >-
-      Prediction gives more place fields. Value: mean Skaggs information of the prediction network's units,
+      Prediction gives more place fields. Value: share of the prediction network's units that have one,
       predictive minus model-free.
+    smallest_effect: 0.1
     tests:
-      - {analysis: 4B, measure: information, of: predictive, minus: model-free, expect: above}
+      - {analysis: 4B, measure: place_cells, of: predictive, minus: model-free, expect: above}

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-2g
 description: Fang & Stachenfeld, figure 2G. How alike the latent states of two cells are, through learning.
-seeds: 15
+seeds: 45
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -43,13 +44,10 @@ conditions:
 phases:
   - {name: forage, episodes: 601, checkpoint_every: 50}
 
-scales:
-  paper:
-    seeds: 45
-
 analyses:
   - {kind: similarity, name: 2G, title: "2G  Similarity of latent states through learning", at: all}
 
+# The SD is about 0.19, so 33 seeds give 90% power at the paper's value.
 claims:
   - paper: predictive
     panel: 2G
@@ -58,4 +56,4 @@ claims:
     paper_value: -0.11
     tests:
       - {analysis: 2G, measure: cosine, of: predictive, minus: model-free, expect: below}
-      - {analysis: 2G, measure: cosine, of: negative only, minus: model-free, expect: below}
+      - {analysis: 2G, measure: cosine, of: negative only, minus: model-free, expect: below, smallest_effect: 0.085}

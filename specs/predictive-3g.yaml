@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-3g
 description: Fang & Stachenfeld, figure 3G. Transfer when the cells swap their images.
-seeds: 15
+seeds: 60
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -66,22 +67,19 @@ phases:
       replay_size: 100000
       losses: {positive: null, negative: null}  # with the encoder frozen, they cannot touch the score
 
-scales:
-  paper:
-    seeds: 45
-
 analyses:
   - {kind: learning_curve, name: 3G, title: "3G  Transfer to shuffled transitions", window: 25}
 
+# At episode 200 the paper's scores differ by 0.14 or more, so we take 0.1 for their mean. With SDs of up to 0.23, 90%
+# power needs 60 seeds.
 claims:
   - paper: predictive
     panel: 3G
     claim: >-
-      After shuffling, the agent with only the negative loss learns fastest (the paper, at episode 200:
-      0.92 against 0.65 to 0.78). Value: its mean score in task B
-      minus that of horizon 0.
+      After shuffling, the agent with only the negative loss learns fastest (the paper, at episode 200: 0.92
+      against 0.65 to 0.78). Value: its mean score in task B minus that of each predictive agent.
     tests:
-      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0, expect: above}
-      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.25, expect: above}
-      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.5, expect: above}
-      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.8, expect: above}
+      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0, expect: above, smallest_effect: 0.05}
+      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.25, expect: above, smallest_effect: 0.05}
+      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.5, expect: above, smallest_effect: 0.05}
+      - {analysis: 3G, measure: area, of: negative only, minus: horizon 0.8, expect: above, smallest_effect: 0.05}

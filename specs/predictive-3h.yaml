@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-3h
 description: Fang & Stachenfeld, figure 3H. Transfer to shuffled transitions, by how much task A was explored.
-seeds: 15
+seeds: 120
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -38,7 +39,7 @@ conditions:
         negative: {weight: 1}
 
 sweep:
-  phases.0.agent.epsilon, phases.0.episodes: [[0.4, 1201], [0.6, 901], [1, 601]]
+  phases.0.agent.epsilon, phases.0.episodes: [[0.4, 1201], [0.6, 901], [0.8, 601], [1, 601]]
 
 phases:
   - {name: task A, episodes: 601}
@@ -56,13 +57,12 @@ phases:
 scales:
   smoke:
     sweep: {phases.0.agent.epsilon: [0.4, 1]}
-  paper:
-    seeds: 45
-    sweep: {"phases.0.agent.epsilon, phases.0.episodes": [[0.4, 1201], [0.6, 901], [0.8, 601], [1, 601]]}
 
 analyses:
   - {kind: final_score, name: 3H, title: "3H  Score around episode 150 of task B", phase: task B, window: 30}
 
+# The slope's SD is about 0.55, so 46 seeds give 90% power at the paper's value. It takes 120 to rule out half of that
+# value three times in four, if there is no effect.
 claims:
   - paper: predictive
     panel: 3H

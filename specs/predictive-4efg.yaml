@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-4efg
 description: Fang & Stachenfeld, figures 4D to 4G and A.4A. Place fields on a circular track.
-seeds: 15
+seeds: 30
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: ring
@@ -13,6 +14,7 @@ agent:
   sampling: adjacent
 
 conditions:
+  model-free: {}
   predictive:
     agent:
       losses:
@@ -23,12 +25,25 @@ phases:
   - {name: laps, episodes: 601, checkpoint_every: 50}
 
 analyses:
-  - {kind: field_shift, name: 4E, title: "4E  Two fields after episodes 50 and 600", layer: prediction, at: [50, 600], show: fields}
+  - {kind: field_shift, name: 4E, title: "4E  Two fields after episodes 50 and 600", layer: prediction, at: [50, 600], show: fields,
+     shown: [predictive]}
   - {kind: field_shift, name: 4F, title: "4F  Shift of the peaks from episode 50 to 600", layer: prediction, at: [50, 600]}
-  - {kind: reward_peaks, name: 4G, title: "4G  Peaks around the reward", layer: prediction}
-  - {kind: place_fields, name: A.4A, title: "A.4A  All fields of one seed", layer: prediction, seeds_shown: 1, units_shown: 24}
+  - {kind: reward_peaks, name: 4G, title: "4G  Peaks around the reward", layer: prediction, shuffled: true,
+     shown: [predictive]}
+  - {kind: reward_peaks, name: 4G-model-free, title: "4G  The same without prediction", layer: prediction,
+     shown: [model-free]}
+  - {kind: place_fields, name: A.4A, title: "A.4A  All fields of one seed", layer: prediction, seeds_shown: 1, units_shown: 24,
+     shown: [predictive]}
 
+# The SDs are 0.02 to 0.055 laps, and 0.15 for the skewness, so 30 seeds give 90% power at twice each smallest effect.
 claims:
+  - paper: predictive
+    panel: 4E
+    claim: >-
+      Fields skew backwards with learning. Value: change in their skewness.
+    smallest_effect: 0.1
+    tests:
+      - {analysis: 4F, measure: skew_change, of: predictive, expect: below}
   - paper: predictive
     panel: 4F
     claim: >-
@@ -37,10 +52,32 @@ claims:
     tests:
       - {analysis: 4F, measure: median_shift, of: predictive, expect: below}
   - paper: predictive
+    panel: 4F
+    claim: >-
+      That shift comes from prediction. Value: each seed's mean shift, predictive minus model-free.
+    smallest_effect: 0.017
+    tests:
+      - {analysis: 4F, measure: mean_shift, of: predictive, minus: model-free, expect: below}
+  - paper: predictive
     panel: 4G
     claim: >-
-      Peaks gather near the reward (the paper: median offset -0.06, against -0.02 by chance).
-      Value: their mean distance from it, in laps; a goal rotated at random
-      gives 0.25.
+      Peaks gather near the reward. Value: their mean distance from it, in laps; a goal rotated at random gives
+      0.25.
+    smallest_effect: 0.02
     tests:
       - {analysis: 4G, measure: distance, of: predictive, expect: below, bound: 0.25}
+  - paper: predictive
+    panel: 4G
+    claim: >-
+      They gather more than with the prediction network's weights shuffled. Value: difference of those
+      distances.
+    smallest_effect: 0.02
+    tests:
+      - {analysis: 4G, measure: distance_minus_shuffled, of: predictive, expect: below}
+  - paper: predictive
+    panel: 4G
+    claim: >-
+      Value learning alone gathers them. Value: the model-free agent's mean distance.
+    smallest_effect: 0.02
+    tests:
+      - {analysis: 4G, measure: distance, of: model-free, expect: below, bound: 0.25}

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-a2c
 description: Fang & Stachenfeld, figure A.2C. Score as the latent layer narrows, with a deeper encoder.
-seeds: 15
+seeds: 30
+first_seed: 100  # earlier seeds guided the tests
 
 env:
   kind: grid
@@ -46,26 +47,30 @@ conditions:
         negative: {weight: 0.1}
 
 sweep:
-  agent.latent_size: [5, 10]
+  agent.latent_size: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
 
 phases:
   - {name: forage, episodes: 601}
 
 scales:
-  paper:
-    seeds: 30
-    sweep: {agent.latent_size: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]}
+  smoke:
+    sweep: {agent.latent_size: [2, 10]}
+    claims: []
 
 analyses:
   - {kind: final_score, name: A.2C, title: "A.2C  Score with a deeper encoder", window: 1}
 
+# Most pairs of scores tie at 1, so each seed's small sizes are pooled. That leaves an SD of about 0.2, and 24 seeds
+# give 90% power at the paper's smaller difference. Its values are those at size 5.
 claims:
   - paper: predictive
     panel: A.2C
     claim: >-
-      With a deeper encoder too, prediction helps a small latent layer. Value: final score at size 5,
+      With a deeper encoder too, prediction helps a small latent layer. Value: final score at sizes 2 to 5,
       predictive minus model-free.
     paper_value: 0.34
     tests:
-      - {analysis: A.2C, measure: score, of: predictive, minus: model-free, where: {agent.latent_size: 5}, expect: above}
-      - {analysis: A.2C, measure: score, of: predictive, minus: negative only, where: {agent.latent_size: 5}, expect: above}
+      - {analysis: A.2C, measure: score, of: predictive, minus: model-free, expect: above,
+         mean_over: &small {agent.latent_size: [2, 3, 4, 5]}}
+      - {analysis: A.2C, measure: score, of: predictive, minus: negative only, expect: above, mean_over: *small,
+         smallest_effect: 0.07}

@@ -5,6 +5,8 @@ from scipy.special import xlogy
 
 from neuro_repro.analysis.statistics import Floats
 
+LEAST_COHERENCE = 0.5
+
 
 def skaggs_information(fields: Floats, occupancy: Floats | None = None) -> Floats:
     """Bits per unit of activity: the sum over places of p (r / mean) log2(r / mean) (Skaggs et al. 1992).
@@ -19,6 +21,39 @@ def skaggs_information(fields: Floats, occupancy: Floats | None = None) -> Float
     means = (shares * rates).sum(0)
     relative = rates / np.where(means > 0, means, 1)
     return np.maximum((shares * xlogy(relative, relative)).sum(0), 0) / np.log(2)
+
+
+def coherence(fields: Floats, neighbours: Floats) -> Floats:
+    """The correlation of a unit's activity with its mean in the neighbouring places (Muller & Kubie 1989).
+
+    `neighbours` [places, places] is 1 for adjacent places. A constant or dead unit has 0.
+    """
+    rates = np.maximum(fields, 0).astype(float)
+    around = neighbours @ rates / np.maximum(neighbours.sum(1, keepdims=True), 1)
+    own, around = rates - rates.mean(0), around - around.mean(0)
+    sizes = np.linalg.norm(own, axis=0) * np.linalg.norm(around, axis=0)
+    return (own * around).sum(0) / np.where((np.ptp(rates, axis=0) == 0) | (sizes == 0), np.inf, sizes)
+
+
+def has_place_field(fields: Floats, neighbours: Floats) -> Floats:
+    """1 for a unit that is coherent, and above half its peak in at most half of the places; otherwise 0."""
+    is_local = (fields > fields.max(0) / 2).mean(0) <= 0.5
+    found = (coherence(fields, neighbours) >= LEAST_COHERENCE) & is_local
+    return np.where(np.isfinite(fields).all(0), found, np.nan)
+
+
+def skew(fields: Floats) -> Floats:
+    """The skewness of each unit's activity along a ring (Mehta et al. 2000). A tail behind is negative.
+
+    The ring is cut opposite the peak. Activity counts from 0 or the unit's lowest, and must span two places.
+    """
+    offsets = laps_ahead(np.arange(len(fields), dtype=float)[:, None], peaks(fields), len(fields))
+    rates = np.maximum(fields, 0).astype(float)
+    mass = (rates - rates.min(0)) * (offsets > -0.5)
+    with np.errstate(invalid="ignore"):
+        mass /= mass.sum(0)
+        offsets -= (mass * offsets).sum(0)
+        return (mass * offsets**3).sum(0) / (mass * offsets**2).sum(0) ** 1.5
 
 
 def peaks(fields: Floats) -> Floats:

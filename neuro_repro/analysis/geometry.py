@@ -3,10 +3,15 @@
 import math
 
 import numpy as np
+import numpy.typing as npt
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
 from neuro_repro.analysis.statistics import Floats
+
+NEAR_GOAL = 2  # moves
 
 
 def silent_share(activity: Floats, threshold: float) -> float:
@@ -42,6 +47,26 @@ def layout_correlation(activity: Floats, steps_apart: Floats) -> float:
     if not np.isfinite(in_activity).all() or min(len(np.unique(in_activity)), len(np.unique(in_maze))) < 2:
         return np.nan
     return float(spearmanr(in_activity, in_maze).statistic)
+
+
+def steps_between(rows: Floats, columns: Floats) -> Floats:
+    """The moves between any two of a maze's open cells; infinite where there is no way."""
+    cells = KDTree(np.column_stack([rows, columns]))
+    return shortest_path(cells.sparse_distance_matrix(cells, 1).tocsr())
+
+
+def goal_expansion(activity: Floats, steps_apart: Floats, is_goal: npt.NDArray[np.bool_]) -> float:
+    """How many times farther apart adjacent cells lie near a goal than elsewhere, as a log to base 2.
+
+    The goals themselves are left out, since an agent may never see them.
+    """
+    to_goal = steps_apart[:, is_goal].min(1, initial=np.inf)
+    first, second = np.nonzero(np.triu(steps_apart == 1) & (to_goal > 0) & (to_goal[:, None] > 0))
+    distances = np.linalg.norm(activity[first] - activity[second].astype(float), axis=1)
+    is_near = np.maximum(to_goal[first], to_goal[second]) <= NEAR_GOAL
+    if not (distances[is_near].any() and distances[~is_near].any()):
+        return np.nan
+    return float(np.log2(distances[is_near].mean() / distances[~is_near].mean()))
 
 
 def gradients(points: Floats, first: Floats, second: Floats) -> tuple[float, float]:

@@ -34,7 +34,7 @@ for panel, commands in COMMANDS.items():
 for step in (
     pipeline.plan,
     pipeline.smoke,
-    pipeline.compare_recipes,
+    pipeline.assemble,
     publish.publish,
     publish.publish_agent,
     publish.gather_agents,

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,25 @@ from neuro_repro.training.checkpoint import Checkpoint
 def record(checkpoint: Checkpoint, analyses: Sequence[LayerAnalysis]) -> Iterator[tuple[str, Recording]]:
     network = DenseDqn(checkpoint.phase, checkpoint.weights)
     task = make_task(checkpoint.phase.env, checkpoint.seed)
-    for name, analysis in {analysis.recordings[0]: analysis for analysis in analyses}.items():
+    wanted = {name: analysis for analysis in analyses for name in analysis.recordings}
+    for name, analysis in wanted.items():
         if isinstance(analysis, PreferenceSwap):
             yield name, record_swap(copy.deepcopy(network), task, checkpoint, analysis)
         elif isinstance(analysis, Splitting):
             yield name, _record_walk(network, task, analysis)
         else:
-            yield name, record_states(checkpoint, analysis.layer)
+            agent = checkpoint if name == analysis.layer else _shuffled(checkpoint, analysis.layer)
+            yield name, record_states(agent, analysis.layer)
+
+
+def _shuffled(checkpoint: Checkpoint, layer: str) -> Checkpoint:
+    network = checkpoint.phase.layers[layer][0].partition(".")[0]
+    weights = {
+        name: stream(checkpoint.seed, f"shuffled/{name}").permuted(array)
+        for name, array in checkpoint.weights.items()
+        if name.startswith(f"{network}.")
+    }
+    return replace(checkpoint, weights=checkpoint.weights | weights)
 
 
 def record_states(checkpoint: Checkpoint, layer: str) -> Recording:
@@ -56,7 +69,7 @@ def evaluate_on_table(checkpoint: Checkpoint, episodes: range, seed: int) -> lis
     task = make_task(checkpoint.phase.env, checkpoint.seed)
     policy = _policy(DenseDqn(checkpoint.phase, checkpoint.weights), task)
     # A greedy episode is decided by its start, so each start is played once, all side by side.
-    states, going = task.starts.copy(), np.arange(len(task.starts))
+    states, going = task.test_starts.copy(), np.arange(len(task.test_starts))
     rewards, points, steps = np.zeros(len(states)), np.zeros(len(states)), np.zeros(len(states), int)
     while len(going) and steps[going[0]] < task.time_limit:
         move = states[going], policy[states[going]]

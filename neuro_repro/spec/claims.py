@@ -28,6 +28,10 @@ class Test(Settings):
     """`false` compares the two conditions by Welch's test, which suits excluded seeds."""
     across: str | None = None
     """A swept key. Each seed's slope along it is tested."""
+    mean_over: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(
+        default_factory=dict, max_length=1
+    )
+    """A swept key and some of its values. Each seed's mean over them is tested."""
     where: dict[str, Any] = Field(default_factory=dict)
     """The value of each other swept key."""
     expect: Literal["above", "below"]
@@ -45,9 +49,16 @@ class Test(Settings):
             raise Mistake("`every_seed` has only its `bound` to pass; remove this", "smallest_effect")
         if self.minus and len(self.of) > 1:
             raise Mistake("a slope along conditions has nothing to subtract; remove `minus`", "minus")
+        if self.mean_over and (self.across or len(self.of) > 1):
+            raise Mistake("a test takes either a mean or a slope; choose one", "mean_over")
         if self.across and len(self.of) > 1:
             raise Mistake("a slope runs along either conditions or a swept key; choose one", "across")
         return self
+
+    @property
+    def swept_key(self) -> str | None:
+        """The one along which a slope or a mean is taken."""
+        return self.across or next(iter(self.mean_over), None)
 
 
 class Claim(Settings):

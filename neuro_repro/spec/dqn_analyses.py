@@ -46,7 +46,7 @@ class Similarity(LayerAnalysis):
 class LatentMap(LayerAnalysis):
     """A layer's first three principal components, and how well its distances keep the maze's layout."""
 
-    measures = ("layout",)
+    measures = ("layout", "goal_expansion")
 
     kind: Literal["latent_map"] = "latent_map"
     """The kind of analysis."""
@@ -57,7 +57,7 @@ class LatentMap(LayerAnalysis):
 class PlaceFields(LayerAnalysis):
     """The fields of a layer's units, negative activity set to 0, ranked by Skaggs information."""
 
-    measures = ("information",)
+    measures = ("information", "coherence", "place_cells")
 
     kind: Literal["place_fields"] = "place_fields"
     """The kind of analysis."""
@@ -70,24 +70,30 @@ class PlaceFields(LayerAnalysis):
 class FieldShift(LayerAnalysis):
     """How far each unit's peak moves along the ring from the first chosen checkpoint to the last, in laps."""
 
-    measures = ("median_shift", "mean_shift")
+    measures = ("median_shift", "mean_shift", "skew_change")
     tasks = ("ring",)
     compares = True
 
     kind: Literal["field_shift"] = "field_shift"
     """The kind of analysis."""
     show: Literal["shifts", "fields"] = "shifts"
-    """The distribution of shifts, or the fields of seed 0's two most informative units."""
+    """The distribution of shifts, or the fields of the first seed's two most informative units."""
 
 
 class RewardPeaks(LayerAnalysis):
     """Where on the ring the units peak, in laps from the reward. By chance their mean distance is 0.25."""
 
-    measures = ("distance", "median_offset")
+    measures = ("distance", "median_offset", "distance_minus_shuffled")
     tasks = ("ring",)
 
     kind: Literal["reward_peaks"] = "reward_peaks"
     """The kind of analysis."""
+    shuffled: bool = False
+    """Adds a control in which each array of weights in the layer's own network is shuffled."""
+
+    @property
+    def recordings(self) -> list[str]:
+        return [self.layer, *[f"{self.layer}-shuffled"] * self.shuffled]
 
 
 class Splitting(LayerAnalysis):
@@ -111,7 +117,7 @@ class Splitting(LayerAnalysis):
 class PreferenceSwap(LayerAnalysis):
     """Li & DiCarlo's exposure: cells that a unit prefers are linked to others, and it is measured again."""
 
-    measures = ("swap_minus_far", "change_at_swap")
+    measures = ("swap_minus_far", "change_at_swap", "preferred_change", "other_change")
     tasks = ("grid",)
 
     kind: Literal["preference_swap"] = "preference_swap"

@@ -120,19 +120,23 @@ def _check_test(test: Test, experiment: Experiment, path: Path) -> None:
     _require(test.measure, analyses[test.analysis].measures, "measure", *path, "measure")
     if test.measure == "time_to_criterion" and getattr(analyses[test.analysis], "threshold", 0) is None:
         raise Mistake(f"give the analysis `{test.analysis}` a `criterion`", *path, "measure")
+    if test.measure == "distance_minus_shuffled" and not getattr(analyses[test.analysis], "shuffled", True):
+        raise Mistake(f"give the analysis `{test.analysis}` `shuffled: true`", *path, "measure")
     for name in test.of:
         _require(name, experiment.conditions, "condition", *path, "of")
     _require(test.minus, experiment.conditions, "condition", *path, "minus")
     _require(test.across, swept, "swept key", *path, "across")
     if test.across and not all(re.fullmatch(r"[\d.e+-]+", v.point[test.across]) for v in experiment.variants):
         raise Mistake("a slope needs a key that is swept over numbers; choose another", *path, "across")
-    for key, value in test.where.items():
-        _require(key, (other for other in swept if other != test.across), "swept key", *path, "where", key)
-        _require(
-            value_label(value), (v.point[key] for v in experiment.variants), "value", *path, "where", key
-        )
+    named, single = {test.across}, {key: (value,) for key, value in test.where.items()}
+    for field, chosen in (("where", single), ("mean_over", test.mean_over)):
+        for key, values in chosen.items():
+            _require(key, (other for other in swept if other not in named), "swept key", *path, field, key)
+            named.add(key)
+            for value in map(value_label, values):
+                _require(value, (v.point[key] for v in experiment.variants), "value", *path, field, key)
     for key in swept:
-        if key not in (*test.where, test.across):
+        if key not in named:
             raise Mistake(
                 f"`{key}` is swept; add `where: {{{key}: ...}}` to say which value is tested", *path
             )

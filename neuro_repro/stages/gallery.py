@@ -21,8 +21,10 @@ def gallery(by_spec: dict[Path, list[Claim]]) -> Iterator[str]:
     yield "# The published figures"
     yield (
         "Gathered by `dvc repro` from the rows of [claims.csv](claims.csv). Each figure lies beside "
-        "its PDF and its table. The papers' pages give the methods and our departures. Most results are "
-        "still [those of version 0.2.0](../docs/reproducibility.md#results-from-version-020)."
+        "its PDF and its table. The papers' pages give the methods and our departures. Some results are "
+        "still [those of version 0.2.0](../docs/reproducibility.md#results-from-version-020). "
+        "[predictive-pages](predictive-pages) has the first paper's figures 2 to 5 as whole pages, and "
+        "[towers-recipes](towers-recipes) the second's agents beside our quicker ones."
     )
     counts = Counter((claim["paper"], claim["verdict"]) for claims in by_spec.values() for claim in claims)
     yield _table(

@@ -58,8 +58,10 @@ def track(spec: Path) -> None:
     typer.echo(f"`dvc repro plot@{spec.stem}` now writes results/{spec.stem}/report.html.")
 
 
-def compare_recipes() -> None:
+def assemble() -> None:
+    """Draws the figures that take from several published specs."""
     with workers(1) as pool:
+        pool.call("neuro_repro.stages.pages:draw_pages", PUBLISHED, PUBLISHED / "predictive-pages")
         pool.call("neuro_repro.stages.recipes:draw_recipes", PUBLISHED, PUBLISHED / "towers-recipes")
 
 

@@ -3,7 +3,7 @@ stages:
   smoke:
     cmd:
       - rm -rf results && neuro-repro smoke ../../specs/towers*.yaml ../../specs/predictive-*.yaml
-      - neuro-repro compare-recipes
+      - neuro-repro assemble
     deps:
       - ../../neuro_repro
       - ../../specs
@@ -26,6 +26,7 @@ stages:
       - paper_figures/predictive-5fg: {cache: false}
       - paper_figures/predictive-a2b: {cache: false}
       - paper_figures/predictive-a2c: {cache: false}
+      - paper_figures/predictive-pages: {cache: false}
       - paper_figures/predictive-weights: {cache: false}
   verify:
     cmd: neuro-repro verify

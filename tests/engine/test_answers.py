@@ -206,3 +206,37 @@ def test_mistakes_in_a_style_file(tmp_path, text, words):
     (tmp_path / "journal.mplstyle").write_text(text)
     with pytest.raises(InputError, match=f"journal.mplstyle: .*{words}"):
         read_style(tmp_path / "journal.mplstyle")
+
+
+def test_a_claim_can_pool_some_values_of_a_sweep(tmp_path):
+    spec = """\
+name: pooled
+seeds: 4
+agent: {kind: dqn}
+env: {kind: ring}
+conditions: {a: {}, b: {agent: {epsilon: 0.5}}}
+sweep: {agent.latent_size: [1, 2, 6]}
+phases: [{name: A, episodes: 1}]
+analyses: [{kind: final_score}]
+claims:
+  - {panel: 1, claim: a, tests: [{analysis: final_score, measure: score, of: b, minus: a, expect: above,
+      mean_over: {agent.latent_size: [1, 2]}}]}
+"""
+    (path := tmp_path / "spec.yaml").write_text(spec)
+    pd.DataFrame(
+        {"condition": variant.condition, **variant.point, "seed": seed, "phase": "A", "episode": 0}
+        | {
+            "score": 0.1
+            + (variant.condition == "b") * (variant.phases[0].agent.latent_size / 10 + seed / 100)
+        }
+        for variant, seed in load_experiment(path).runs()
+    ).to_csv(tmp_path / "log.csv")
+    (tmp_path / "diverged.csv").write_text("condition\n")
+    analyse_stage(load_experiment(path), tmp_path)
+    claim = table(tmp_path, "claims").iloc[0]
+    assert (claim["value"], claim["seeds"], claim["verdict"]) == (0.165, 4, "reproduced")
+    assert claim["test"] == "mean score (final_score) of b minus a at agent.latent_size=1 & 2, above 0"
+
+    path.write_text(spec.replace("[1, 2]", "[1, 3]"))
+    with pytest.raises(InputError, match="no value `3`"):
+        load_experiment(path)

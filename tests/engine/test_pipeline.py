@@ -89,7 +89,7 @@ def test_every_spec_of_the_papers_is_in_a_pipeline():
     assert set(stages(".")["claims"]["deps"]) > {f"paper_figures/{name}" for name in published}
     assert set(stages("pipelines/paper")["paper"]["foreach"]) == specs
     smoke = {name for out in stages("pipelines/smoke")["smoke"]["outs"] for name in out}
-    assert smoke == {f"paper_figures/{name}" for name in [*specs, "towers-recipes"]}
+    assert smoke == {f"paper_figures/{name}" for name in [*specs, "towers-recipes", "predictive-pages"]}
 
 
 @pytest.mark.slow

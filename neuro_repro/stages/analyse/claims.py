@@ -23,16 +23,20 @@ def _rows(test: Test, samples: pd.DataFrame) -> pd.DataFrame:
     """Those of the last phase and checkpoint."""
     for key, value in test.where.items():
         samples = samples[samples[key] == value_label(value)]
+    for key, values in test.mean_over.items():
+        samples = samples[samples[key].isin(map(value_label, values))]
     samples = samples[samples["condition"].isin([*test.of, test.minus])]
-    return samples.drop_duplicates(["seed", "condition", *filter(None, [test.across])], keep="last")
+    return samples.drop_duplicates(["seed", "condition", *filter(None, [test.swept_key])], keep="last")
 
 
 def _terms(test: Test, conditions: tuple[str, ...], rows: pd.DataFrame) -> tuple[Any, Any]:
     """Columns [seeds, terms], and the weights that make of them the measure or its slope."""
-    key = test.across or "condition"
+    key = test.swept_key or "condition"
     wide = rows[rows["condition"].isin(conditions)].pivot(index="seed", columns=key, values=test.measure)
     if test.across:
         return wide.to_numpy(float), slope_weights(wide.columns)
+    if test.mean_over:
+        return wide.to_numpy(float), np.full(wide.shape[1], 1 / wide.shape[1])
     weights = slope_weights(range(len(conditions))) if len(conditions) > 1 else np.ones(1)
     return wide[list(conditions)].to_numpy(float), weights
 
@@ -42,8 +46,9 @@ def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict
     rows, measure = found.samples, found.measure(test.measure)
     within, (columns, weights) = measure.range_in(rows), _terms(test, test.of, rows)
     # Runs that are compared are censored alike. Against a fixed bound, censoring hides the answer.
-    is_threshold = not (test.minus or test.across or len(test.of) > 1)
-    censored = (rows[measure.observed] == 0).to_numpy() if is_threshold and measure.observed else np.False_
+    is_threshold, censored = not (test.minus or test.across or len(test.of) > 1), np.False_
+    if is_threshold and measure.observed:
+        censored = (rows.groupby("seed")[measure.observed].min() == 0).to_numpy()
     sample, control = Sample.contrast(columns, weights, within), None
     means = {"mean_of": pd.Series(sample.values).mean()}
     if test.minus:
@@ -61,7 +66,8 @@ def _decided(test: Test, found: Findings, smallest_effect: float | None) -> dict
         )
     if measure.observed and not is_threshold and not rows[measure.observed].any():
         result["verdict"] = INCONCLUSIVE  # No run got there, so the phase was too short to tell.
-    where = ", ".join(f"{key}={value_label(value)}" for key, value in test.where.items())
+    chosen = {key: [value] for key, value in test.where.items()} | test.mean_over
+    where = ", ".join(f"{key}={' & '.join(map(value_label, values))}" for key, values in chosen.items())
     described = {"of": " < ".join(test.of), "where": where, "smallest_effect": smallest_effect}
     return test.model_dump() | described | means | result
 
@@ -72,7 +78,8 @@ def _in_words(test: Test, result: dict[str, Any], has_conditions: bool) -> str:
     text += f" {'along' if len(test.of) > 1 else 'of'} {result['of']}" if has_conditions else ""
     text += f" minus {test.minus}" if test.minus else ""
     text += f" along {test.across}" if test.across else ""
-    text += f" at {result['where']}" if test.where else ""
+    text += f" at {result['where']}" if result["where"] else ""
+    text = "mean " * bool(test.mean_over) + text
     text = ("slope of " if test.across or len(test.of) > 1 else "") + f"{text}, {test.expect} {test.bound:g}"
     return text + (f": holds in {result['seeds_as_claimed']} of {result['seeds']}" if test.every_seed else "")
 

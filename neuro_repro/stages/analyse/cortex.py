@@ -33,7 +33,9 @@ def preference_swap(analysis: PreferenceSwap, experiment: Experiment, out: Path)
     for run, recording in recordings(analysis, experiment, out):
         before, after = recording.activity.reshape(2, 2, 3)
         change = (after[0] - after[1]) - (before[0] - before[1])
-        samples.append(run | {"swap_minus_far": change[2] - change[0], "change_at_swap": change[2]})
+        measures = {"swap_minus_far": change[2] - change[0], "change_at_swap": change[2]}
+        measures["preferred_change"], measures["other_change"] = (after - before)[:, 2]
+        samples.append(run | measures)
         changes.append(pd.DataFrame(run | {"position": [1, 2, 3], "change": change}))
         if run["seed"] in experiment.seeds[: analysis.seeds_shown] and run["condition"] in (
             analysis.shown or experiment.conditions
@@ -87,7 +89,8 @@ def _indices(recording: Recording) -> Floats:
     activity = recording.activity
     first, second = (activity[grating & (vertical == side)][:FRAMES_COMPARED] for side in (True, False))
     # The approach is the same before both gratings, and counts once.
-    return selectivity_index(first, second, activity[grating | vertical])
+    approach = vertical & ~grating & ~recording.variables["ended"]
+    return selectivity_index(first, second, activity[grating | approach])
 
 
 def selectivity(analysis: Selectivity, experiment: Experiment, out: Path) -> Findings:

@@ -6,16 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
+from neuro_repro.analysis.fields import (
+    coherence,
+    has_place_field,
+    laps_ahead,
+    peaks,
+    skaggs_information,
+    skew,
+)
+from neuro_repro.analysis.geometry import steps_between
 from neuro_repro.analysis.statistics import CORRELATION, SHARE, Floats, shares
 from neuro_repro.analysis.tuning import turn_similarity
 from neuro_repro.figures.chart import Chart
+from neuro_repro.recording.format import Recording
 from neuro_repro.spec.dqn_analyses import FieldShift, PlaceFields, RewardPeaks, Splitting
 from neuro_repro.spec.experiment import Experiment
+from neuro_repro.spec.tracks import Ring
 from neuro_repro.stages.analyse.findings import Findings, profile, ranged, run_labels
-from neuro_repro.stages.analyse.recorded import before_and_after, recordings
+from neuro_repro.stages.analyse.recorded import before_and_after, recording_paths, recordings
 
 STEM_CELLS, LAPS = 5, (-0.5, 0.5)
+SHUFFLED = ", shuffled weights"
 
 
 def _ranked(activity: Floats) -> tuple[Any, Floats]:
@@ -31,9 +42,14 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
     samples, fields = [], []
     for run, recording in recordings(analysis, experiment, out):
         order, information = _ranked(recording.activity)
-        samples.append(
-            run | {"information": information.mean(), "inactive": np.isnan(peaks(recording.activity)).mean()}
-        )
+        neighbours = steps_between(recording.variables["row"], recording.variables["column"]) == 1
+        measures = {
+            "information": information.mean(),
+            "coherence": coherence(recording.activity, neighbours).mean(),
+            "place_cells": has_place_field(recording.activity, neighbours).mean(),
+            "inactive": np.isnan(peaks(recording.activity)).mean(),
+        }
+        samples.append(run | measures)
         for unit in (
             order[: analysis.units_shown] if run["seed"] in experiment.seeds[: analysis.seeds_shown] else ()
         ):
@@ -57,7 +73,7 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
         Chart(kind="fields", title=f"Place fields ({analysis.layer})", note=note, columns=columns),
         table,
         pd.DataFrame(samples),
-        ranged(information=(0, np.inf), inactive=SHARE),
+        ranged(information=(0, np.inf), coherence=CORRELATION, place_cells=SHARE, inactive=SHARE),
     )
 
 
@@ -91,6 +107,7 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
             | {
                 "median_shift": shift.median(),
                 "mean_shift": shift.replace(-0.5, 0).mean(),
+                "skew_change": pd.Series(skew(after.activity) - skew(before.activity)).mean(),
                 "units_left_out": shift.isna().sum(),
             }
         )
@@ -136,23 +153,31 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
     return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 
+def _from_reward(recording: Recording) -> pd.Series:
+    """Each unit's peak, in laps after the reward."""
+    reward = int(recording.variables["goal"].argmax())
+    return pd.Series(laps_ahead(peaks(recording.activity), reward, len(recording.activity)))
+
+
 def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Findings:
     samples, histograms, offsets = [], [], []
-    for run, recording in recordings(analysis, experiment, out):
-        length = len(recording.activity)
-        offsets.append(
-            laps_ahead(peaks(recording.activity), int(recording.variables["goal"].argmax()), length)
-        )
-        offset = pd.Series(offsets[-1])
-        samples.append(
-            run
-            | {
-                "distance": offset.abs().mean(),
-                "median_offset": offset.median(),
-                "units_left_out": offset.isna().sum(),
-            }
-        )
-        histograms.append(_round_the_ring(run, offsets[-1], length).eval(f"density = share * {length}"))
+    for run, phase, paths in recording_paths(analysis, experiment, out):
+        offset, *control = (_from_reward(Recording.load(path)) for path in paths)
+        measures = {"distance": offset.abs().mean(), "median_offset": offset.median()}
+        drawn = {run["condition"]: offset}
+        for shuffled in control:
+            measures["distance_minus_shuffled"] = measures["distance"] - shuffled.abs().mean()
+            drawn[run["condition"] + SHUFFLED] = shuffled
+        samples.append(run | measures | {"units_left_out": offset.isna().sum()})
+        if run["condition"] in (analysis.shown or experiment.conditions):
+            length = phase.env_as(Ring).states
+            offsets.append(offset.to_numpy())
+            histograms += [
+                _round_the_ring(run | {"condition": name}, laps.to_numpy(), length).eval(
+                    f"density = share * {length}"
+                )
+                for name, laps in drawn.items()
+            ]
     chart, table = profile(
         experiment,
         pd.concat(histograms),
@@ -166,7 +191,10 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
         y_mark=1,
         note=_pooled(offsets, "being inactive"),
     )
-    ranges = ranged(distance=(0, 0.5), median_offset=LAPS, units_left_out=(0, np.inf))
+    table["condition"] = table["condition"].str.removesuffix(SHUFFLED)
+    ranges = ranged(
+        distance=(0, 0.5), median_offset=LAPS, distance_minus_shuffled=LAPS, units_left_out=(0, np.inf)
+    )
     return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 

@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import shortest_path
-from scipy.spatial import KDTree
 
-from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
+from neuro_repro.analysis.geometry import (
+    goal_expansion,
+    layout_correlation,
+    mean_cosine,
+    principal_components,
+    silent_share,
+    steps_between,
+)
 from neuro_repro.analysis.statistics import CORRELATION, SHARE
 from neuro_repro.figures.chart import Chart
 from neuro_repro.recording.format import Recording
@@ -29,7 +34,7 @@ def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Fi
 
 def _cells(analysis: Similarity, recording: Recording) -> Any:
     if analysis.cells == "all" or "row" not in recording.variables:
-        return ~recording.variables.get("goal", np.zeros(len(recording.trial), bool))
+        return ~recording.variables["goal" if "goal" in recording.variables else "ended"]
     row, column = recording.variables["row"], recording.variables["column"]
     return np.unique([np.argmax(down * row + right * column) for down in (-1, 1) for right in (-1, 1)])
 
@@ -49,9 +54,12 @@ def latent_map(analysis: LatentMap, experiment: Experiment, out: Path) -> Findin
     samples, maps = [], []
     for run, recording in recordings(analysis, experiment, out):
         row, column = recording.variables["row"], recording.variables["column"]
-        cells = KDTree(np.column_stack([row, column]))
-        steps_apart = shortest_path(cells.sparse_distance_matrix(cells, 1).tocsr())
-        samples.append(run | {"layout": layout_correlation(recording.activity, steps_apart)})
+        steps_apart = steps_between(row, column)
+        measures = {
+            "layout": layout_correlation(recording.activity, steps_apart),
+            "goal_expansion": goal_expansion(recording.activity, steps_apart, recording.variables["goal"]),
+        }
+        samples.append(run | measures)
         if run["seed"] in experiment.seeds[: analysis.seeds_shown]:
             half = np.where(2 * row <= row.min() + row.max(), "top ", "bottom ")
             side = np.where(2 * column <= column.min() + column.max(), "left", "right")
