@@ -9,13 +9,17 @@ import numpy as np
 from mind import TRIAL_STEPS, place_cells
 
 from neuro_repro import Recording
+from neuro_repro.agents.a2c.parameters import start_state
 from neuro_repro.envs.tabular.grid import OPEN_ARENA
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.training.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 AGENT = str(ROOT / "checkpoints/towers-0.safetensors")
 PREDICTIVE = {"kind": "dqn", "losses": {"positive": {"weight": 0.01}, "negative": {"weight": 0.1}}}
 ARENA = {"kind": "grid", "map": OPEN_ARENA, "goal": "random", "pixels": "scrambled"}
+BIG_MAZE = {"kind": "grid", "map": "\n".join(["." * 25] * 25), "goal": "random"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,17 @@ def like(name, seeds, length):
     return training(
         seeds, length, {k: v for k, v in phase["env"].items() if k != "interface"}, phase["agent"]
     )
+
+
+def trained_policy(steps):
+    """Goes on from a shipped agent, which sees more distinct frames than a new one, at a tiny rate."""
+    shipped = Checkpoint.load(Path(AGENT))
+    case = training(1, steps, {"kind": "towers"}, shipped.phase.essentials["agent"] | {"learning_rate": 1e-9})
+    history = load_experiment(Path("spec.yaml")).variants[0].phases
+    state = start_state(history, 0, None) | {f"weights/{name}": w for name, w in shipped.weights.items()}
+    for out in ("out", "timed"):
+        Store(Path(out, ".store")).entries(history, [0])[0].save(state)
+    return case
 
 
 def own_loss(seeds, episodes):
@@ -149,6 +164,8 @@ def checking(points):
 CASES = {
     "dqn-small": partial(training, 1, 100, ARENA),
     "dqn-large": partial(training, 32, 100, ARENA),
+    "dqn-long": partial(training, 48, 300, ARENA),
+    "big-maze": partial(training, 24, 20, BIG_MAZE),
     "ring": partial(training, 16, 40, {"kind": "ring"}),
     "corridor": partial(training, 16, 20, {"kind": "corridor"}),
     "t-maze": partial(like, "predictive-4i", 16, 4),
@@ -156,6 +173,7 @@ CASES = {
     "own-loss-large": partial(own_loss, 32, 40),
     "towers-small": partial(training, 1, 25_600, {"kind": "towers"}, {"kind": "a2c"}),
     "towers-large": partial(training, 1, 204_800, {"kind": "towers"}, {"kind": "a2c"}),
+    "towers-trained": partial(trained_policy, 204_800),
     "minigrid-dqn-small": partial(like, "examples/minigrid-dqn", 1, 10),
     "minigrid-dqn-large": partial(like, "examples/minigrid-dqn", 1, 200),
     "minigrid-a2c-small": partial(like, "examples/minigrid-a2c", 1, 5000),
