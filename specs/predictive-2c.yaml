@@ -76,3 +76,4 @@ claims:
     smallest_effect: 0.1
     tests:
       - {analysis: 4B, measure: place_cells, of: predictive, minus: model-free, expect: above}
+      - {analysis: 4B, measure: place_cells, of: predictive, minus: negative only, expect: above, smallest_effect: 0.1}

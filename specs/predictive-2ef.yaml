@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-2ef
 description: Fang & Stachenfeld, figures 2E and 2F. Score and silent units as the latent layer narrows.
-seeds: 30
+seeds: 40
 first_seed: 100  # earlier seeds guided the tests
 
 env:
@@ -53,14 +53,15 @@ analyses:
   - {kind: silent_units, name: 2F, title: "2F  Silent latent units after episode 600"}
 
 # Most pairs of scores tie at 1, so each seed's small sizes are pooled. That leaves an SD of about 0.2, and 21 seeds
-# give 90% power at the paper's smaller difference. Its values are those at size 5.
+# give 90% power at the paper's smaller difference.
+# With fewer than 40, one stray score would leave it open that all agents do well at large sizes.
 claims:
   - paper: predictive
     panel: 2E
     claim: >-
-      Prediction helps when the latent layer is small. Value: final score at sizes 2 to 5, predictive minus
-      model-free.
-    paper_value: 0.18
+      Prediction helps when the latent layer is small. Value: final score at sizes 2 to 5, predictive minus model-free
+      (the paper, at size 5: 0.18).
+    smallest_effect: 0.09
     tests:
       - {analysis: 2E, measure: score, of: predictive, minus: model-free, expect: above,
          mean_over: &small {agent.latent_size: [2, 3, 4, 5]}}

@@ -140,9 +140,8 @@ claims:
   - paper: predictive
     panel: 3E
     claim: >-
-      It is the horizon that separates the corners. Value: that change with the same loss weights at every
-      horizon.
-    paper_value: -0.066
+      It is the horizon that separates the corners. Value: that change with the same loss weights at every horizon.
+    smallest_effect: 0.033
     tests:
       - {analysis: 3E, measure: cosine, expect: below,
          of: [horizon 0 at weights of 0.5, horizon 0.25, horizon 0.5, horizon 0.8 at weights of 0.5]}

@@ -55,15 +55,15 @@ analyses:
   - {kind: latent_map, name: 3D, title: "3D  The arena in the latent layer", seeds_shown: 1, shown: [horizon 0, horizon 0.25, horizon 0.5]}
   - {kind: latent_map, name: A.3, title: "A.3  The arena in the latent layer, for more seeds", seeds_shown: 7}
 
-# The panel shows three horizons. Of them, 0 and 0.5 have the same loss weights. With SDs of 0.06 and 0.13, 30 seeds
-# give 90% power at twice each smallest effect.
+# The panel shows three horizons. Of them, 0 and 0.5 have the same loss weights. With SDs of up to 0.09, 30 seeds
+# give 90% power at twice the smallest effect.
 claims:
   - paper: predictive
     panel: 3D
     claim: >-
-      Longer horizons keep the arena's global layout better. Value: change in the rank correlation of latent and
-      grid distances for each step from horizon 0 to 0.5.
-    smallest_effect: 0.02
+      Longer horizons keep the arena's global layout better. Value: rank correlation of latent and grid distances,
+      horizon 0.5 minus horizon 0.
+    smallest_effect: 0.04
     tests:
-      - {analysis: 3D, measure: layout, of: [horizon 0, horizon 0.25, horizon 0.5], expect: above}
-      - {analysis: 3D, measure: layout, of: horizon 0.5, minus: horizon 0, expect: above, smallest_effect: 0.04}
+      - {analysis: 3D, measure: layout, of: horizon 0.5, minus: horizon 0, expect: above}
+      - {analysis: 3D, measure: layout, of: horizon 0.25, minus: horizon 0, expect: above, smallest_effect: 0.04}

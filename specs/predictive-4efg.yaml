@@ -15,6 +15,10 @@ agent:
 
 conditions:
   model-free: {}
+  negative only:
+    agent:
+      losses:
+        negative: {weight: 0.01}
   predictive:
     agent:
       losses:
@@ -31,7 +35,7 @@ analyses:
   - {kind: reward_peaks, name: 4G, title: "4G  Peaks around the reward", layer: prediction, shuffled: true,
      shown: [predictive]}
   - {kind: reward_peaks, name: 4G-model-free, title: "4G  The same without prediction", layer: prediction,
-     shown: [model-free]}
+     shown: [model-free, negative only]}
   - {kind: place_fields, name: A.4A, title: "A.4A  All fields of one seed", layer: prediction, seeds_shown: 1, units_shown: 24,
      shown: [predictive]}
 
@@ -40,7 +44,7 @@ claims:
   - paper: predictive
     panel: 4E
     claim: >-
-      Fields skew backwards with learning. Value: change in their skewness.
+      Fields skew backwards with learning. Value: each seed's median change in skewness.
     smallest_effect: 0.1
     tests:
       - {analysis: 4F, measure: skew_change, of: predictive, expect: below}
@@ -58,6 +62,7 @@ claims:
     smallest_effect: 0.017
     tests:
       - {analysis: 4F, measure: mean_shift, of: predictive, minus: model-free, expect: below}
+      - {analysis: 4F, measure: mean_shift, of: predictive, minus: negative only, expect: below, smallest_effect: 0.017}
   - paper: predictive
     panel: 4G
     claim: >-

@@ -73,3 +73,13 @@ claims:
       - {analysis: 5D, measure: change_at_swap, of: predictive, minus: negative only, paired: false, expect: below}
       - {analysis: 5D, measure: change_at_swap, of: predictive, minus: model-free, paired: false, expect: below,
          smallest_effect: 0.095}
+  - paper: predictive
+    panel: 5D
+    claim: >-
+      Only with prediction does the drop grow towards the swap. Value: change at position 3 minus position 1,
+      predictive minus negative only.
+    paper_value: -0.14
+    tests:
+      - {analysis: 5D, measure: swap_minus_far, of: predictive, minus: negative only, paired: false, expect: below}
+      - {analysis: 5D, measure: swap_minus_far, of: predictive, minus: model-free, paired: false, expect: below,
+         smallest_effect: 0.07}

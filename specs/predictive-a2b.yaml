@@ -53,14 +53,15 @@ analyses:
   - {kind: final_score, name: A.2B, title: "A.2B  Score with a deeper value network", window: 1}
 
 # Most pairs of scores tie at 1, so each seed's small sizes are pooled. That leaves an SD of about 0.2, and 32 seeds
-# give 90% power at the paper's smaller difference. Its values are those at size 5.
+# give 90% power at the paper's smaller difference.
 claims:
   - paper: predictive
     panel: A.2B
     claim: >-
       With a deeper value network too, prediction helps a small latent layer. Value: final score at sizes 2 to
-      5, predictive minus model-free.
-    paper_value: 0.18
+      5, predictive minus model-free
+      (the paper, at size 5: 0.18).
+    smallest_effect: 0.09
     tests:
       - {analysis: A.2B, measure: score, of: predictive, minus: model-free, expect: above,
          mean_over: &small {agent.latent_size: [2, 3, 4, 5]}}

@@ -61,14 +61,15 @@ analyses:
   - {kind: final_score, name: A.2C, title: "A.2C  Score with a deeper encoder", window: 1}
 
 # Most pairs of scores tie at 1, so each seed's small sizes are pooled. That leaves an SD of about 0.2, and 24 seeds
-# give 90% power at the paper's smaller difference. Its values are those at size 5.
+# give 90% power at the paper's smaller difference.
 claims:
   - paper: predictive
     panel: A.2C
     claim: >-
       With a deeper encoder too, prediction helps a small latent layer. Value: final score at sizes 2 to 5,
-      predictive minus model-free.
-    paper_value: 0.34
+      predictive minus model-free
+      (the paper, at size 5: 0.34).
+    smallest_effect: 0.17
     tests:
       - {analysis: A.2C, measure: score, of: predictive, minus: model-free, expect: above,
          mean_over: &small {agent.latent_size: [2, 3, 4, 5]}}

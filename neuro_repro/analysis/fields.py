@@ -1,8 +1,11 @@
 """Measures of place fields [places, units]. A place that was never visited is NaN."""
 
 import numpy as np
+import numpy.typing as npt
+from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
+from neuro_repro.analysis.geometry import steps_between
 from neuro_repro.analysis.statistics import Floats
 
 LEAST_COHERENCE = 0.5
@@ -35,10 +38,21 @@ def coherence(fields: Floats, neighbours: Floats) -> Floats:
     return (own * around).sum(0) / np.where((np.ptp(rates, axis=0) == 0) | (sizes == 0), np.inf, sizes)
 
 
-def has_place_field(fields: Floats, neighbours: Floats) -> Floats:
-    """1 for a unit that is coherent, and above half its peak in at most half of the places; otherwise 0."""
-    is_local = (fields > fields.max(0) / 2).mean(0) <= 0.5
-    found = (coherence(fields, neighbours) >= LEAST_COHERENCE) & is_local
+def has_place_field(fields: Floats, rows: Floats, columns: Floats) -> Floats:
+    """1 for a coherent unit whose places above half its peak form one patch; otherwise 0.
+
+    A patch holds at most half of the places, and unlike a ramp or a band it crosses the maze in no direction.
+    """
+    neighbours = steps_between(rows, columns) == 1
+
+    def is_patch(inside: npt.NDArray[np.bool_]) -> bool:
+        if not 0 < inside.mean() <= 0.5:
+            return False
+        crosses = any(0 < np.ptp(axis) == np.ptp(axis[inside]) for axis in (rows, columns))
+        return not crosses and connected_components(neighbours[inside][:, inside])[0] == 1
+
+    patches = [is_patch(field > field.max() / 2) for field in fields.T]
+    found = (coherence(fields, neighbours) >= LEAST_COHERENCE) & patches
     return np.where(np.isfinite(fields).all(0), found, np.nan)
 
 

@@ -47,7 +47,7 @@ class Sample:
         scale = 10 ** np.ceil(np.log10(np.fmax.reduce(abs(columns), axis=None, initial=0) or 1))
         values = _tidied((columns * weights).sum(-1), scale)
         seeds, highest = np.isfinite(values).sum(0), np.fmax.reduce(values, axis=0)
-        is_repeated_difference = (len(weights) > 1) & (highest != 0) & (seeds >= LEAST_REPEATS)
+        is_repeated_difference = (weights < 0).any() & (highest != 0) & (seeds >= LEAST_REPEATS)
         are_equal = (np.fmin.reduce(values, axis=0) == highest) & ~is_repeated_difference
         return cls(values, (extremes[0], extremes[1]), (2 * at_an_end.sum(0) >= seeds) | are_equal, scale)
 

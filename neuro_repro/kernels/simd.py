@@ -5,6 +5,7 @@ CPU's peak and still give the same bits everywhere, which `fastmath` does not.
 Nothing here checks bounds.
 """
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,10 +30,14 @@ def kernel(function: Callable[..., Any]) -> Any:
     cache, compile_now = Path(dispatcher.stats.cache_path), dispatcher.compile
 
     def compile_in_turn(signature: Any) -> Any:
-        if any(cache.glob(f"*.{function.__name__}-*.nbi")):
+        key = function.__module__, function.__name__, signature, dispatcher.targetctx.codegen().magic_tuple()
+        done = cache / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.compiled"
+        if done.exists():
             return compile_now(signature)
-        with FileLock(cache.parent / "compiling.lock", is_singleton=True):
-            return compile_now(signature)
+        with FileLock(cache / "compiling.lock", is_singleton=True):
+            compiled = compile_now(signature)
+            done.touch()
+        return compiled
 
     dispatcher.compile = compile_in_turn
     return dispatcher

@@ -75,6 +75,11 @@ def test_an_interval_stays_in_range_and_agrees_with_its_p(scores, bound):
         assert (found["p"] < 0.05) == (not found["low"] <= bound <= found["high"])
 
 
+def test_equal_means_over_a_sweep_are_guarded_like_equal_scores():
+    pooled = Sample.contrast(np.tile([1, 0.9], (6, 1)), [0.5, 0.5], SHARE)
+    assert estimate(pooled) == estimate(Sample.of([0.95] * 6, SHARE))
+
+
 def test_what_is_zero_on_paper_is_zero_and_tiny_measures_stay():
     assert (
         estimate(Sample.contrast(np.array([[0.1 + 0.2, 0.3], [0.3, 0.2], [0.7, 0.8]]), [1, -1]))["mean"] == 0

@@ -1,5 +1,6 @@
 """The analyses modelled on the hippocampus: place fields, their shifts and peaks, and splitter cells."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +43,11 @@ def place_fields(analysis: PlaceFields, experiment: Experiment, out: Path) -> Fi
     samples, fields = [], []
     for run, recording in recordings(analysis, experiment, out):
         order, information = _ranked(recording.activity)
-        neighbours = steps_between(recording.variables["row"], recording.variables["column"]) == 1
+        cells = recording.variables["row"], recording.variables["column"]
         measures = {
             "information": information.mean(),
-            "coherence": coherence(recording.activity, neighbours).mean(),
-            "place_cells": has_place_field(recording.activity, neighbours).mean(),
+            "coherence": coherence(recording.activity, steps_between(*cells) == 1).mean(),
+            "place_cells": has_place_field(recording.activity, *cells).mean(),
             "inactive": np.isnan(peaks(recording.activity)).mean(),
         }
         samples.append(run | measures)
@@ -89,30 +90,37 @@ def _round_the_ring(run: dict[str, Any], offsets: Floats, length: int) -> pd.Dat
     )
 
 
-def _pooled(offsets: list[Floats], reason: str) -> str:
-    pooled = pd.Series(np.concatenate(offsets))
+def _pooled(offsets: list[tuple[str, Floats]], shown: Collection[str], reason: str) -> str:
+    """From each run's condition and its units' offsets."""
+    pooled = pd.concat(
+        pd.Series(laps, [name] * len(laps)) for name, laps in offsets if not shown or name in shown
+    )
+    medians = ", ".join(
+        f"{name} {value:.3f}" for name, value in pooled.groupby(level=0, sort=False).median().items()
+    )
     left_out = f"{pooled.isna().sum()} of {len(pooled)} units are left out, {reason}."
-    return f"Median of all runs' units: {pooled.median():.3f}. {left_out}"
+    return f"Median of all runs' units: {medians}. {left_out}"
 
 
 def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Findings:
     samples, histograms, examples, shifts = [], [], [], []
     for run, before, after in before_and_after(analysis, experiment, out):
         length = len(after.activity)
-        shifts.append(laps_ahead(peaks(after.activity), peaks(before.activity), length))
-        shift = pd.Series(shifts[-1])
+        laps = laps_ahead(peaks(after.activity), peaks(before.activity), length)
+        shifts.append((run["condition"], laps))
+        shift = pd.Series(laps)
         # Half a lap is as much backwards as forwards.
         samples.append(
             run
             | {
                 "median_shift": shift.median(),
                 "mean_shift": shift.replace(-0.5, 0).mean(),
-                "skew_change": pd.Series(skew(after.activity) - skew(before.activity)).mean(),
+                "skew_change": pd.Series(skew(after.activity) - skew(before.activity)).median(),
                 "units_left_out": shift.isna().sum(),
             }
         )
-        histograms.append(_round_the_ring(run, shifts[-1], length))
-        order, _ = _ranked(after.activity * np.isfinite(shifts[-1]))
+        histograms.append(_round_the_ring(run, laps, length))
+        order, _ = _ranked(after.activity * np.isfinite(laps))
         for unit in order[:2] if run["seed"] == experiment.seeds[0] else ():
             for series, recording in (("before", before), ("after", after)):
                 field = {
@@ -147,7 +155,7 @@ def field_shift(analysis: FieldShift, experiment: Experiment, out: Path) -> Find
             x_label="Shift (laps; forwards is positive)",
             y_label="Share of units",
             x_mark=0,
-            note=_pooled(shifts, "being inactive at one of the two times"),
+            note=_pooled(shifts, analysis.shown, "being inactive at one of the two times"),
         )
     ranges = ranged(median_shift=LAPS, mean_shift=LAPS, units_left_out=(0, np.inf))
     return Findings(chart, table, pd.DataFrame(samples), ranges)
@@ -171,7 +179,7 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
         samples.append(run | measures | {"units_left_out": offset.isna().sum()})
         if run["condition"] in (analysis.shown or experiment.conditions):
             length = phase.env_as(Ring).states
-            offsets.append(offset.to_numpy())
+            offsets += [(name, laps.to_numpy()) for name, laps in drawn.items()]
             histograms += [
                 _round_the_ring(run | {"condition": name}, laps.to_numpy(), length).eval(
                     f"density = share * {length}"
@@ -189,7 +197,7 @@ def reward_peaks(analysis: RewardPeaks, experiment: Experiment, out: Path) -> Fi
         y_label="Share of units, over chance",
         x_mark=0,
         y_mark=1,
-        note=_pooled(offsets, "being inactive"),
+        note=_pooled(offsets, (), "being inactive"),
     )
     table["condition"] = table["condition"].str.removesuffix(SHUFFLED)
     ranges = ranged(
