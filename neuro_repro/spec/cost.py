@@ -1,4 +1,4 @@
-"""A phase's memory and time, from its settings. Times were fitted on one AMD Zen 3 core."""
+"""A phase's memory and time, from its settings. Times were fitted on one AMD Zen 5 core."""
 
 from dataclasses import dataclass
 from math import prod
@@ -56,13 +56,16 @@ def _dqn_cost(phase: Phase, parameters: int) -> Cost:
         "episodes": 3 * 40 * phase.length,
     }
     # A table is encoded at every update unless it is frozen; the T-maze's batch always is.
-    encoder = 0 if "encoder" in phase.freeze else 1.6e-9 * parameters + 3e-10 * numbers
+    has_many_patches = env.kind == "corridor" or (env.kind == "grid" and env.pixels == "scrambled")
+    encoder = (2.2e-9 if has_many_patches else 1e-9) * parameters + 5e-11 * numbers
+    if "encoder" in phase.freeze:
+        encoder = 0
     if env.kind == "t_maze":
-        encoder = 2e-10 * parameters * agent.batch_size
+        encoder = 8e-11 * parameters * agent.batch_size
     terms = 1 + len(agent.losses.active)
     # More runs than this crowd each other out of the CPU's cache.
     useful_batch = 48 if "encoder" in phase.freeze else 24
-    return Cost(memory, 1.8e-4 * terms, encoder + 1.2e-7 * agent.batch_size * terms, useful_batch)
+    return Cost(memory, 1e-4 * terms, encoder + 6e-8 * agent.batch_size * terms, useful_batch)
 
 
 def _encoder_work(phase: Phase) -> tuple[int, int]:
@@ -101,7 +104,7 @@ def _a2c_cost(phase: Phase, parameters: int) -> Cost:
         "rollout": agent.stride * per_step,
         "steps": 3 * 120 * phase.length // agent.stride,
     }
-    return Cost(memory, 0, 1.5e-12 * dense + 3e-11 * parameters + 2e-4 / agent.environments, useful_batch=1)
+    return Cost(memory, 0, 9e-13 * dense + 1.7e-11 * parameters + 1e-4 / agent.environments, useful_batch=1)
 
 
 def check_size(phase: Phase) -> None:

@@ -95,7 +95,8 @@ def _analysed(analysis: AnyAnalysis, experiment: Experiment, out: Path) -> Findi
     # A colour belongs to a condition, whichever others are drawn beside it.
     if "series" in found.table:
         names = list(found.table["series"].unique())
-        chart.series = experiment.conditions if set(names) <= set(experiment.conditions) else names
+        conditions = experiment.conditions if set(names) & set(experiment.conditions) else []
+        chart.series = list(dict.fromkeys([*conditions, *names]))
     table = found.table[found.table["condition"].isin(analysis.shown)] if analysis.shown else found.table
     return replace(found, chart=chart, table=table)
 
