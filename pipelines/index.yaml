@@ -6,6 +6,7 @@ trained:
   predictive-2g: {agent: dqn, tasks: tabular}
   predictive-3d: {agent: dqn, tasks: tabular}
   predictive-4efg: {agent: dqn, tasks: tabular}
+  predictive-4i: {agent: dqn, tasks: tabular}
   predictive-5cd: {agent: dqn, tasks: tabular}
   predictive-5fg: {agent: dqn, tasks: tabular}
   towers-quick: {agent: a2c, tasks: towers}
@@ -15,13 +16,14 @@ analysed:
   predictive-2g: {agent: dqn, tasks: tabular}
   predictive-3d: {agent: dqn, tasks: tabular}
   predictive-4efg: {agent: dqn, tasks: tabular}
+  predictive-4i: {agent: dqn, tasks: tabular}
   predictive-5cd: {agent: dqn, tasks: tabular}
   predictive-5fg: {agent: dqn, tasks: tabular}
-  towers-quick: {agent: a2c, tasks: towers}
   towers: {agent: a2c, tasks: towers}
+  towers-quick: {agent: a2c, tasks: towers}
 published: [predictive-2b, predictive-2c, predictive-2g, predictive-3d, predictive-4efg,
-  predictive-5cd, predictive-5fg, towers-quick, towers]
+  predictive-4i, predictive-5cd, predictive-5fg, towers, towers-quick]
 shipped: [towers]
 shipped_seeds: [0, 1, 2, 3, 4]
 kept: [predictive-2ef, predictive-3be, predictive-3c, predictive-3g, predictive-3h,
-  predictive-4i, predictive-a2b, predictive-a2c]
+  predictive-a2b, predictive-a2c]

@@ -1,6 +1,7 @@
 """Tests compute in this process too, so it takes the workers' settings before anything loads."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -30,6 +31,8 @@ def command():
         line = [sys.executable, "-m", "neuro_repro", *map(str, arguments)]
         options = {"env": environment | variables, "cwd": cwd, "text": True}
         if background:
+            # A shell's background job ignores Ctrl-C, and so would its children.
+            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
             return subprocess.Popen(line, start_new_session=True, stderr=subprocess.PIPE, **options)
         result = subprocess.run(line, capture_output=True, **options)
         assert result.returncode == code, result.stdout + result.stderr
