@@ -89,7 +89,7 @@ def _indices(recording: Recording) -> Floats:
     activity = recording.activity
     first, second = (activity[grating & (vertical == side)][:FRAMES_COMPARED] for side in (True, False))
     # The approach is the same before both gratings, and counts once.
-    approach = vertical & ~grating & ~recording.variables["ended"]
+    approach = vertical & ~grating & ~recording.variables.get("ended", np.zeros_like(grating))
     return selectivity_index(first, second, activity[grating | approach])
 
 

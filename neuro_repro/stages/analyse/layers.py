@@ -34,7 +34,8 @@ def silent_units(analysis: SilentUnits, experiment: Experiment, out: Path) -> Fi
 
 def _cells(analysis: Similarity, recording: Recording) -> Any:
     if analysis.cells == "all" or "row" not in recording.variables:
-        return ~recording.variables["goal" if "goal" in recording.variables else "ended"]
+        ended = recording.variables.get("ended", np.zeros(len(recording.trial), bool))
+        return ~recording.variables.get("goal", ended)
     row, column = recording.variables["row"], recording.variables["column"]
     return np.unique([np.argmax(down * row + right * column) for down in (-1, 1) for right in (-1, 1)])
 
