@@ -1,4 +1,4 @@
-"""Prints the hash of the weights after the first updates of the published agents, in this very process."""
+"""Prints the hash of the weights after the first updates of each training path, in this very process."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,8 @@ RUNS = {
     "predictive-2b": ["phases.0.episodes=3", "conditions.predictive.agent.losses.positive.horizon=0.5"],
     "towers": SHORT_TOWERS,
     "towers-quick": SHORT_TOWERS,
+    "examples/minigrid-dqn": ["phases.0.episodes=3", "agent.target_every=20", "agent.batch_size=16"],
+    "examples/minigrid-a2c": ["phases.0.steps=1024", "env.time_limit=30"],
 }
 
 for name, changes in RUNS.items():
