@@ -10,8 +10,8 @@ from mind import TRIAL_STEPS, place_cells
 
 from neuro_repro import Recording
 from neuro_repro.agents.a2c.parameters import start_state
-from neuro_repro.envs.tabular.grid import OPEN_ARENA
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.tasks.grid.task import OPEN_ARENA
 from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
 

@@ -59,7 +59,7 @@ def measure(case: str) -> str:
 def main() -> None:
     for case in sys.argv[1:] or CASES:
         with workers(1) as pool:  # A new process, so that the peak memory is this case's.
-            print(pool.call("mind:measure", case), flush=True)
+            print(pool.call(measure, case), flush=True)
 
 
 if __name__ == "__main__":

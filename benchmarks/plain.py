@@ -28,10 +28,9 @@ from neuro_repro.agents.a2c.losses import policy_loss, value_loss
 from neuro_repro.agents.dense import initial_weights
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.update import total_loss
-from neuro_repro.envs.gym import ImageEnv
-from neuro_repro.envs.tabular.kinds import make_task
-from neuro_repro.envs.tabular.task import TabularEnv
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.tasks.gymnasium.env import ImageEnv
+from neuro_repro.tasks.tabular import TabularEnv
 
 RANDOM = np.random.default_rng(0)
 
@@ -65,7 +64,7 @@ def new(module, phase):
 
 def torch_dqn(spec):
     phase = first_phase(spec)
-    network, task, size = new(DenseDqn, phase), make_task(phase.env, 0), phase.agent.batch_size
+    network, task, size = new(DenseDqn, phase), phase.env.mdp(0), phase.agent.batch_size
     target, adam = copy.deepcopy(network), torch.optim.Adam(network.parameters(), 1e-4)
     images = torch.tensor(task.images[:, None])
 
@@ -123,7 +122,7 @@ def features(encoder, size):
 def sb3_env(phase):
     """With the images that our agent sees."""
     if phase.env.kind != "gymnasium":
-        return TabularEnv(make_task(phase.env, 0))
+        return TabularEnv(phase.env.mdp(0))
     env, space = ImageEnv(phase.env), gymnasium.spaces.Box(0, np.inf, phase.image)
     env.observation_space, env.action_space = space, gymnasium.spaces.Discrete(phase.env.actions)
     return gymnasium.wrappers.TransformObservation(env, lambda frame: frame / phase.env.divisor, space)
@@ -186,7 +185,7 @@ def play(checkpoint, steps):
 @torch.no_grad()
 def lesions(spec):
     phase = first_phase(spec)
-    network, env = new(DenseDqn, phase), TabularEnv(make_task(phase.env, 0))
+    network, env = new(DenseDqn, phase), TabularEnv(phase.env.mdp(0))
     network.encoder.register_forward_hook(lambda _, __, latent: latent * (torch.arange(latent.shape[1]) > 0))
 
     def episode():

@@ -9,9 +9,9 @@ import gymnasium
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from neuro_repro.envs.towers.batch import TowersBatch
-from neuro_repro.spec.towers import Towers
 from neuro_repro.streams import stream
+from neuro_repro.tasks.towers.batch import TowersBatch
+from neuro_repro.tasks.towers.task import Towers
 
 ENVS, ROLLOUT = 20, 256
 POLICIES = {"random": [1 / 3, 1 / 3, 1 / 3], "mostly forward": [0.9, 0.05, 0.05]}

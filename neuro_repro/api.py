@@ -4,28 +4,30 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from neuro_repro.errors import InputError
+from neuro_repro.pipeline import probe
+from neuro_repro.pipeline.compare import sides, stage
+from neuro_repro.pipeline.outputs import CONTENTS
+from neuro_repro.pipeline.run import Device, Logger, default_folder, run_stages
+from neuro_repro.pipeline.train import check_trained
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.readers.request import Request
-from neuro_repro.spec.experiment import Experiment, slug, value_label
-from neuro_repro.spec.explain import suggest
+from neuro_repro.recording.readers.request import Request, listed
+from neuro_repro.spec.base import suggest
+from neuro_repro.spec.experiment import Experiment, Variant, slug, value_label
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages import probe
-from neuro_repro.stages.compare import sides
-from neuro_repro.stages.outputs import checkpoint_name
-from neuro_repro.stages.run import Device, default_folder, run_stages
-from neuro_repro.stages.train import check_trained
+from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import warm_workers
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from neuro_repro.agents.module import AgentModule
 
 File = str | Path
 
@@ -55,7 +57,7 @@ class Results:
 
     def _table(self, name: str) -> pd.DataFrame:
         check_trained(self.spec, self.folder)  # Another run may have taken the folder since.
-        contents = self.folder / "tables/report.json"
+        contents = self.folder / CONTENTS
         if name.startswith("tables/") and not (
             contents.exists() and json.loads(contents.read_bytes()).get("questions") == self.spec.questions
         ):
@@ -90,7 +92,12 @@ class Results:
 
     def measures(self, analysis: str) -> pd.DataFrame:
         """What the analysis of this name measured for each seed."""
-        _choose("analysis", analysis, [other.label for other in self.spec.analyses if other.measures])
+        phases = self.spec.variants[0].phases
+        _choose(
+            "analysis",
+            analysis,
+            [a.label for a in self.spec.analyses if a.measures_in(a.phases_of(phases)[-1])],
+        )
         return self._table(f"tables/seeds/{slug(analysis)}.csv")
 
     def checkpoint(
@@ -103,19 +110,12 @@ class Results:
     ) -> Path:
         """By default the first seed's last. `where` gives a value for each swept key."""
         check_trained(self.spec, self.folder)
-        condition = _choose("condition", condition, self.spec.conditions)
-        variants = [variant for variant in self.spec.variants if variant.condition == condition]
-        given = {
-            _choose("swept key", k, self.spec.spec.swept): value_label(v) for k, v in (where or {}).items()
-        }
-        for key in self.spec.spec.swept:
-            value = _choose(f"value of {key}", given.get(key), [variant.point[key] for variant in variants])
-            variants = [variant for variant in variants if variant.point[key] == value]
-        phases = {own.name: own for own in variants[0].phases}
+        variant = _variant(self.spec, condition, where)
+        phases = {own.name: own for own in variant.phases}
         chosen = phases[_choose("phase", phase or list(phases)[-1], list(phases))]
         number = _choose("checkpoint", chosen.checkpoints[-1] if at is None else at, chosen.checkpoints)
         seed = _choose("seed", self.spec.seeds[0] if seed is None else seed, self.spec.seeds)
-        return self.folder / checkpoint_name(variants[0], seed, chosen, number)
+        return self.folder / variant.checkpoint_file(seed, chosen, number)
 
 
 def _choose(what: str, value: Any, choices: Sequence[Any]) -> Any:
@@ -127,6 +127,16 @@ def _choose(what: str, value: Any, choices: Sequence[Any]) -> Any:
         problem = f"Say which {what}" if value is None else f"There is no {what} `{value}`"
         raise InputError(f"{problem}. {suggest(value, map(str, choices))}.")
     return value
+
+
+def _variant(experiment: Experiment, condition: str | None, where: Mapping[str, Any] | None) -> Variant:
+    condition = _choose("condition", condition, experiment.conditions)
+    variants = [variant for variant in experiment.variants if variant.condition == condition]
+    given = {_choose("swept key", k, experiment.spec.swept): value_label(v) for k, v in (where or {}).items()}
+    for key in experiment.spec.swept:
+        value = _choose(f"value of {key}", given.get(key), [variant.point[key] for variant in variants])
+        variants = [variant for variant in variants if variant.point[key] == value]
+    return variants[0]
 
 
 def _absolute(file: Any) -> Any:
@@ -142,6 +152,7 @@ def run(
     device: str = "cpu",
     scheduler: str | None = None,
     style: File | None = None,
+    logger: str | None = None,
 ) -> Results:
     """As `neuro-repro run`."""
     experiment = spec if isinstance(spec, Experiment) else load_spec(spec)
@@ -149,16 +160,54 @@ def run(
         _absolute(out or default_folder(experiment)),
         Device(_choose("device", device, list(Device))),
     )
+    logs = Logger(_choose("logger", logger, list(Logger))) if logger else None
     with warm_workers(jobs) as pool:
-        run_stages(experiment, folder, pool, device=chosen, scheduler=scheduler, style=_absolute(style))
+        run_stages(
+            experiment, folder, pool, device=chosen, scheduler=scheduler, style=_absolute(style), logger=logs
+        )
     return Results(experiment, folder)
 
 
-def load_agent(checkpoint: File) -> "nn.Module":
-    """The saved agent as a plain torch module. This runs no plug-in."""
-    saved = probe.open_checkpoint(Path(checkpoint), None)
-    module = {"dqn": "dqn.dense:DenseDqn", "a2c": "a2c.dense:DenseA2c"}[saved.phase.agent.kind]
-    return resolve_name(f"neuro_repro.agents.{module}")(saved.phase, saved.weights)
+def lightning_module(
+    spec: Experiment | File,
+    condition: str | None = None,
+    seeds: Sequence[int] | None = None,
+    *,
+    where: Mapping[str, Any] | None = None,
+    after: "AgentModule | None" = None,
+) -> "AgentModule":
+    """For a Trainer of your own: the first phase and seed, or the phase that follows a finished module."""
+    experiment = spec if isinstance(spec, Experiment) else load_spec(spec)
+    phases = _variant(experiment, condition, where).phases
+    if after and (
+        after.remaining() or after.history != phases[: len(after.history)] or after.history == phases
+    ):
+        raise InputError("`after` must have finished a phase of this condition, and not its last.")
+    history = phases[: 1 + len(after.history) if after else 1]
+    previous = {seed: outcome.state for seed, outcome in after.outcomes.items()} if after else {}
+    seeds = [
+        _choose("seed", seed, list(previous)) if after else seed
+        for seed in seeds or previous or experiment.seeds[:1]
+    ]
+    phase = history[-1]
+    if len(seeds) > 1 and phase.agent.cost(phase).useful_batch == 1:
+        raise InputError("This agent's module trains one seed at a time.")
+    module = phase.agent.module(phase.env)
+    return module(history, {seed: module.start(history, seed, previous.get(seed)) for seed in seeds})
+
+
+def save_agent(module: "AgentModule", path: File, seed: int | None = None) -> None:
+    """Its present weights, as a checkpoint for `evaluate`, `record` and `load_agent`."""
+    seed = _choose("seed", seed, [*module.states(), *module.outcomes])
+    is_final, last = seed in module.outcomes, module.phase.checkpoints[-1]
+    weights = module.checkpoints[seed, last] if is_final else module.plain_weights(seed)
+    Checkpoint(weights, module.phase, seed).save(Path(path))
+
+
+def load_agent(checkpoint: File, *, plugin: File | None = None) -> "nn.Module":
+    """The saved agent as a plain torch module. Only a plug-in's own kind of agent or task needs `plugin`."""
+    saved = probe.open_checkpoint(Path(checkpoint), _absolute(plugin))
+    return saved.phase.agent.network(saved.phase, saved.weights)
 
 
 def evaluate(
@@ -211,14 +260,14 @@ def compare(
     style: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
-    names = tuple(variables.split(",") if isinstance(variables, str) else variables)
+    names = listed(variables) if isinstance(variables, str) else tuple(variables)
     asked, sources = (
         Request(activity, trials, names, transpose, bin_seconds),
         [*map(_absolute, (first, second))],
     )
     chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
-        sides.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))
+        stage.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))
     return pd.read_csv(Path(out, "similarity.csv"))
 
 

@@ -1,27 +1,15 @@
-"""The settings that make results the same on every x86-64 CPU with AVX2, and a digest of the code."""
+"""The settings that make results the same on every x86-64 CPU with AVX2."""
 
 import hashlib
 import platform
-from collections.abc import Iterator
+import re
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parent
-# Whatever can change a trained weight. These spec models count because they hold defaults and work out sizes.
-_MODELS = ("a2c", "base", "dqn", "grid", "gym", "layers", "losses", "phase", "plugin", "towers", "tracks")
-TRAINING_CODE = (
-    "agents",
-    "envs",
-    "kernels",
-    *(f"spec/{name}.py" for name in _MODELS),
-    "bits.py",
-    "streams.py",
-)
-COMPILED_CODE = ("kernels", "envs/towers", "agents/dqn/experience.py", "agents/a2c/rollout.py")
-TRAINING_LIBRARIES = ("torch", "numpy", "numba", "llvmlite")
+_COMPILED = re.compile(rb"\n@(kernel|njit|numba)")
 
 _EVERYWHERE = {
     "OMP_NUM_THREADS": "1",
@@ -54,25 +42,14 @@ def are_bits_promised() -> bool:
 def worker_environment() -> dict[str, str]:
     """These take effect only if they are set before numpy, numba and torch load."""
     # numba's cache overlooks a change to a function in another file, so it gets a folder for each version.
-    compiled = user_cache_path("neuro-repro") / source_digest(*COMPILED_CODE)[:16]
+    compiled = user_cache_path("neuro-repro") / _compiled_code()[:16]
     return _EVERYWHERE | (_ON_X86 if is_x86() else {}) | {"NUMBA_CACHE_DIR": str(compiled)}
 
 
-def _sources(part: str) -> Iterator[Path]:
-    yield from [PACKAGE / part] if part.endswith(".py") else sorted((PACKAGE / part).rglob("*.py"))
-
-
 @cache
-def source_digest(*parts: str) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        for path in _sources(part):
-            digest.update(path.relative_to(PACKAGE).as_posix().encode() + b"\0" + path.read_bytes())
-    return digest.hexdigest()
-
-
-@cache
-def training_fingerprint() -> str:
-    """Differs whenever the same phase might train to other bits."""
-    libraries = [f"{name} {version(name)}" for name in TRAINING_LIBRARIES]
-    return ", ".join([source_digest(*TRAINING_CODE), platform.machine(), *libraries])
+def _compiled_code() -> str:
+    sources = {path: path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))}
+    compiled = [
+        code for path, code in sources.items() if path.parent.name == "kernels" or _COMPILED.search(code)
+    ]
+    return hashlib.sha256(b"".join(compiled)).hexdigest()

@@ -77,3 +77,8 @@ def read_arrays(path: Path, prefix: str = "") -> tuple[Arrays, dict[str, Any]]:
         names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
         about = json.loads((file.metadata() or {}).get("neuro_repro", "{}"))
         return {name.removeprefix(prefix): file.get_tensor(name) for name in names}, about
+
+
+def check_format(path: str | Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{path}: written in format {version}, by a newer version; upgrade neuro-repro.")

@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import loky
@@ -21,6 +19,8 @@ from neuro_repro.errors import InputError
 IDLE_SECONDS = 300
 # loky would take the libraries that a worker loads for a leak, and start it again.
 NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+
+Target = Callable[..., Any]
 
 _reports: Any = None
 _warm: dict[int, "Workers"] = {}
@@ -35,6 +35,8 @@ def report(message: Any) -> None:
 def _begin(reports: Any, parent: int) -> None:
     global _reports
     _reports = reports
+    # Libraries make a million lasting objects. Seldom searching them for garbage saves a fifth of the start.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command decides what Ctrl-C stops.
 
     def leave_when_orphaned() -> None:
@@ -45,20 +47,9 @@ def _begin(reports: Any, parent: int) -> None:
     threading.Thread(target=leave_when_orphaned, daemon=True).start()
 
 
-@cache
-def _loaded(target: str) -> Any:
-    """Libraries make a million lasting objects. Not searching them for garbage saves a fifth of the start."""
-    gc.disable()
+def _call(target: Target, *args: Any) -> Any:
     try:
-        return resolve_name(target)
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _call(target: str, *args: Any) -> Any:
-    try:
-        return _loaded(target)(*args)
+        return target(*args)
     except SystemExit:  # Lightning answers SIGTERM so. Passed on, it would end the command as a success.
         raise InterruptedError("a worker was told to stop, by a signal or by sys.exit.") from None
 
@@ -69,7 +60,7 @@ class Pool(Protocol):
     jobs: int
 
     def map(
-        self, target: str, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = ...
+        self, target: Target, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = ...
     ) -> list[Any]: ...
 
 
@@ -87,9 +78,8 @@ class Workers:
         )
 
     def map(
-        self, target: str, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
+        self, target: Target, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
     ) -> list[Any]:
-        """Calls `target`, given as "module:function" so that this process need not import it."""
         futures = [self._executor.submit(_call, target, *args) for args in arguments]
         pending = set(futures)
         while pending:
@@ -100,7 +90,7 @@ class Workers:
                 future.result()
         return [future.result() for future in futures]
 
-    def call(self, target: str, *args: Any) -> Any:
+    def call(self, target: Target, *args: Any) -> Any:
         return self.map(target, [args])[0]
 
     def close(self) -> None:

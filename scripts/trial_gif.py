@@ -13,11 +13,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from neuro_repro.envs.towers import scene
-from neuro_repro.envs.towers.env import TowersEnv
 from neuro_repro.figures.style import BLUE, GREY, INK, RC, VERMILION
-from neuro_repro.recording.actors import make_actor
-from neuro_repro.recording.play import play_trial
+from neuro_repro.recording.record import play_trial
+from neuro_repro.tasks.towers import scene
+from neuro_repro.tasks.towers.env import TowersEnv
 from neuro_repro.training.checkpoint import Checkpoint
 
 FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 50, 2000
@@ -25,7 +24,7 @@ FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 50, 2000
 
 def animate(checkpoint, target):
     env = TowersEnv("pybullet", **checkpoint.phase.env.model_dump())
-    moments = list(play_trial(env, make_actor(checkpoint, ()), seed=0, trial=0))
+    moments = list(play_trial(env, checkpoint.actor(), seed=0, trial=0))
     frames, steps = [moment.frame for moment in moments], pd.DataFrame(moment.info for moment in moments)
     with matplotlib.style.context(["default", RC]):
         figure = Figure((7.2, 2.1), dpi=100, layout="constrained")

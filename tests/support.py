@@ -1,13 +1,11 @@
 """Small phases, and training them in this process."""
 
-import itertools
 import time
+from types import SimpleNamespace
 
 import numpy as np
-from pytorch_lightning import Callback
 
 from neuro_repro.spec.phase import Phase
-from neuro_repro.training.fit import agent_class
 from neuro_repro.training.store import Entry
 from neuro_repro.training.trainer import make_trainer, process_group
 
@@ -24,39 +22,21 @@ def phase(env=None, agent=None, **schedule):
     )
 
 
-class Notebook:
-    """A journal in memory."""
-
-    def __init__(self):
-        self.weights, self.outcomes = {}, {}
-
-    def checkpoint(self, seed, _number, weights):
-        self.weights[seed] = weights
-
-    def finish(self, seed, outcome):
-        self.outcomes[seed] = outcome
-
-
 def begin(history, seeds=(0,), before=None):
-    module = agent_class(history[-1])
+    module = history[-1].agent.module(history[-1].env)
     states = {seed: module.start(history, seed, before and before.outcomes[seed].state) for seed in seeds}
-    return module(history, states, Notebook())
+    return module(history, states)
 
 
-class Stop(Callback):
-    def on_train_batch_end(self, trainer, agent, *_):
-        trainer.should_stop = not agent.remaining()
-
-
-def finish(agent, training_steps=None):
-    make_trainer("cpu", agent.phase.agent.ranks, Stop(), limit_train_batches=training_steps).fit(
-        agent, itertools.count()
-    )
-    return agent.journal
+def finish(module, training_steps=None):
+    """Each seed's latest weights, and its outcome."""
+    make_trainer("cpu", module.phase.agent.processes, limit_train_batches=training_steps).fit(module)
+    weights = {seed: weights for (seed, _), weights in module.checkpoints.items()}
+    return SimpleNamespace(weights=weights, outcomes=module.outcomes)
 
 
 def train(*phases, seeds=(0,)):
-    """The notebook of each phase."""
+    """What `finish` gives for each phase."""
     notebooks = [None]
     for depth in range(1, len(phases) + 1):
         notebooks.append(finish(begin(phases[:depth], seeds, notebooks[-1])))

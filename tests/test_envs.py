@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neuro_repro  # noqa: F401
-from neuro_repro.envs.tabular.grid import OPEN_ARENA, grid_task
-from neuro_repro.spec.grid import Grid
+from neuro_repro.tasks.grid.mdp import grid_mdp
+from neuro_repro.tasks.grid.task import OPEN_ARENA, Grid
 
 
 @pytest.mark.parametrize("name", [name for name in gymnasium.registry if name.startswith("neuro_repro/")])
@@ -37,7 +37,7 @@ def test_the_time_limit_truncates():
 @given(seed=st.integers(0, 10_000))
 def test_scrambling_reorders_pixels_and_nothing_else(seed):
     plain, scrambled = (
-        grid_task(Grid(map=OPEN_ARENA, goal="random", pixels=p), seed) for p in ("plain", "scrambled")
+        grid_mdp(Grid(map=OPEN_ARENA, goal="random", pixels=p), seed) for p in ("plain", "scrambled")
     )
     assert sorted(plain.images.reshape(64, -1).T.tolist()) == sorted(
         scrambled.images.reshape(64, -1).T.tolist()
@@ -49,13 +49,13 @@ def test_scrambling_reorders_pixels_and_nothing_else(seed):
 
 def test_the_expected_length_of_a_random_episode():
     # One of the four moves reaches the goal.
-    assert grid_task(Grid(map="SG"), 0).random_episode_length() == pytest.approx(4)
+    assert grid_mdp(Grid(map="SG"), 0).random_episode_length() == pytest.approx(4)
 
 
 @given(seed=st.integers(0, 10_000))
 def test_a_moved_goal_is_far_and_shuffling_only_swaps_images(seed):
     first, moved, shuffled = (
-        grid_task(Grid(map=OPEN_ARENA, goal="random", **more), seed)
+        grid_mdp(Grid(map=OPEN_ARENA, goal="random", **more), seed)
         for more in ({}, {"goal_moves": 1}, {"shuffled": True})
     )
     goals = np.array([divmod(task.variables["goal"].argmax(), 8) for task in (first, moved)])
@@ -65,7 +65,7 @@ def test_a_moved_goal_is_far_and_shuffling_only_swaps_images(seed):
 
 
 def test_each_goal_has_its_reward_and_scores_its_share_of_the_best():
-    task = grid_task(Grid(map="#A#\nBSG", other_goals={"A": 0.5, "B": -1}), 0)
+    task = grid_mdp(Grid(map="#A#\nBSG", other_goals={"A": 0.5, "B": -1}), 0)
     (start,) = task.starts
     assert task.rewards[start].tolist() == [0.5, 1, 0, -1]
     assert (task.ends[start].tolist(), task.points[start].tolist()) == (

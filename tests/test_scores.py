@@ -3,16 +3,15 @@
 import gymnasium
 import numpy as np
 import pytest
-from support import SHORT_CORRIDOR, phase, towers_phase, train
+from support import phase, towers_phase, train
 
-from neuro_repro.envs.gym import ImageEnv
-from neuro_repro.envs.tabular.grid import grid_task
-from neuro_repro.envs.towers.env import TowersEnv
 from neuro_repro.errors import InputError
-from neuro_repro.recording.layers import evaluate, record_layers
-from neuro_repro.spec.grid import Grid
-from neuro_repro.spec.gym import Gym
+from neuro_repro.recording.record import evaluate, record
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.tasks.grid.mdp import grid_mdp
+from neuro_repro.tasks.grid.task import Grid
+from neuro_repro.tasks.gymnasium.env import ImageEnv
+from neuro_repro.tasks.gymnasium.task import Gymnasium
 from neuro_repro.training.checkpoint import Checkpoint
 
 QUICK = {"learning_rate": 3e-3, "target_every": 50, "batch_size": 32}
@@ -30,13 +29,13 @@ def test_a_lesser_goal_earns_its_share_and_the_log_shows_the_shortcut():
 
 
 def test_a_goal_that_lies_behind_another_does_not_count():
-    task = grid_task(Grid(map=".B.G", reward=4, other_goals={"B": 1}), 0)
+    task = grid_mdp(Grid(map=".B.G", reward=4, other_goals={"B": 1}), 0)
     right, left = 1, 3
     assert (task.points[0, right], task.points[2, left], task.points[2, right]) == (1, 0.25, 1)
 
 
 def test_a_goal_that_is_too_far_does_not_count():
-    assert grid_task(Grid(map="G......SB", other_goals={"B": 0.5}, time_limit=3), 0).points[7, 1] == 1
+    assert grid_mdp(Grid(map="G......SB", other_goals={"B": 0.5}, time_limit=3), 0).points[7, 1] == 1
 
 
 def test_the_far_corner_of_an_odd_maze_is_learned():
@@ -44,7 +43,7 @@ def test_the_far_corner_of_an_odd_maze_is_learned():
     (notebook,) = train(own, seeds=(0, 1))
     for seed, outcome in notebook.outcomes.items():
         assert outcome.log["score"][-10:].mean() == 1
-        latents = record_layers(Checkpoint(notebook.weights[seed], own, seed), ["latent"], None, 0)["latent"]
+        latents = record(Checkpoint(notebook.weights[seed], own, seed), ["latent"], None, 0)["latent"]
         assert len(np.unique(latents.activity, axis=0)) == 25
 
 
@@ -57,14 +56,14 @@ def test_a_phase_without_reward_scores_0(text):
 
 
 def test_a_goal_can_be_given_by_its_cell():
-    moved, drawn = grid_task(Grid(map="G..\n.#.", goal=(1, 2)), 0), grid_task(Grid(map="...\n.#G"), 0)
+    moved, drawn = grid_mdp(Grid(map="G..\n.#.", goal=(1, 2)), 0), grid_mdp(Grid(map="...\n.#G"), 0)
     for table in ("images", "rewards", "ends", "points", "starts"):
         np.testing.assert_array_equal(getattr(moved, table), getattr(drawn, table))
 
 
 @pytest.mark.parametrize("rule", ["more", "fewer"])
 def test_the_towers_rule_decides_pay_and_success(rule):
-    env = TowersEnv("raycast", **SHORT_CORRIDOR | {"rule": rule})
+    env = towers_phase({"rule": rule}).env.make(0)
     for seed in range(6):
         env.reset(seed=seed)
         for action in [0] * 21 + [2] * 12 + [0] * 10:
@@ -77,7 +76,7 @@ def test_towers_recordings_hold_each_trials_ending_even_for_the_last():
     own = towers_phase({"time_limit": 300}, {"initial": {"forward_bias": 1}}, steps=1)
     checkpoint = Checkpoint(train(own)[0].weights[0], own, 0)
     episodes = evaluate(checkpoint, range(4), 0)
-    recording = record_layers(checkpoint, ["core"], sum(e["steps"] for e in episodes[:3]) + 1, 0)["core"]
+    recording = record(checkpoint, ["core"], sum(e["steps"] for e in episodes[:3]) + 1, 0)["core"]
     variables = recording.variables
     assert any(episode["choice"] for episode in episodes)
     for name, key in {"choice": "choice", "outcome": "success"}.items():
@@ -146,7 +145,7 @@ def test_a_task_that_cannot_be_scored_is_refused_before_training(tmp_path, env, 
 
 
 def test_unequal_goals_that_show_only_in_training_stop_it():
-    env = ImageEnv(Gym(id="Line-v0", options={"left": 0.1}))
+    env = ImageEnv(Gymnasium(id="Line-v0", options={"left": 0.1}))
     env.reset()
     assert [env.step(0) for _ in range(2)][-1][-1]["score"] == 1
     env.reset()
@@ -157,11 +156,11 @@ def test_unequal_goals_that_show_only_in_training_stop_it():
 @pytest.mark.parametrize(
     ("task", "white"),
     [
-        (Gym(id="Line-v0", options={"high": 255}), 255),
-        (Gym(id="Line-v0", options={"high": 3, "dtype": "uint8"}), 3),
-        (Gym(id="Line-v0", options={"high": "none"}), 1),
-        (Gym(id="Line-v0", options={"high": 255}, white=2), 2),
-        (Gym(id="MiniGrid-Empty-5x5-v0"), 10),
+        (Gymnasium(id="Line-v0", options={"high": 255}), 255),
+        (Gymnasium(id="Line-v0", options={"high": 3, "dtype": "uint8"}), 3),
+        (Gymnasium(id="Line-v0", options={"high": "none"}), 1),
+        (Gymnasium(id="Line-v0", options={"high": 255}, white=2), 2),
+        (Gymnasium(id="MiniGrid-Empty-5x5-v0"), 10),
     ],
 )
 def test_pixels_are_scaled_by_their_range(task, white):

@@ -1,1 +1,1 @@
-"""The learning agents, each a LightningModule."""
+"""The built-in agents, a folder each. Its agent.py holds the settings and says what the agent offers."""

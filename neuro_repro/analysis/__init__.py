@@ -1,1 +1,0 @@
-"""Arrays in, tables out. Knows no torch, agent or spec."""

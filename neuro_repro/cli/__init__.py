@@ -7,7 +7,7 @@ import typer
 
 from neuro_repro.cli import agents, experiments, manifold, published
 from neuro_repro.errors import InputError
-from neuro_repro.stages import pipeline, publish
+from neuro_repro.pipeline import plan, publish
 
 app = typer.Typer(
     help="Train deep RL agents from a YAML spec, and analyse them as a neuroscientist would.",
@@ -25,16 +25,16 @@ COMMANDS = {
         manifold.manifold,
         agents.export,
     ),
-    "The pipeline": (published.verify, pipeline.track),
+    "The pipeline": (published.verify, plan.track),
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 # The pipeline's own steps.
 for step in (
-    pipeline.plan,
-    pipeline.smoke,
-    pipeline.assemble,
+    plan.plan,
+    plan.smoke,
+    plan.assemble,
     publish.publish,
     publish.publish_agent,
     publish.gather_agents,

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, StyleFile, listed
+from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, StyleFile
+from neuro_repro.pipeline import probe
+from neuro_repro.pipeline.outputs import check_free, claim, locked
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.readers.request import Request
-from neuro_repro.stages import probe
-from neuro_repro.stages.compare import sides
-from neuro_repro.stages.outputs import check_free, claim, locked, write_rows
+from neuro_repro.recording.readers.request import Request, listed
+from neuro_repro.tables import write_table
 from neuro_repro.workers import workers
 
 Steps = Annotated[
@@ -36,7 +36,7 @@ def evaluate(
         check_free(out, "evaluate", ["episodes.csv"])
         rows = probe.evaluate(saved, episodes, seed, pool)
         claim(out, "evaluate", ["episodes.csv"])
-        write_rows(out / "episodes.csv", list(rows[0]), rows)
+        write_table(out / "episodes.csv", list(rows[0]), rows)
     success = sum(row["success"] for row in rows) / episodes
     typer.echo(f"Solved {success:.1%} of {episodes} episodes: {out / 'episodes.csv'}")
 
@@ -98,10 +98,12 @@ def compare(
     style: StyleFile = None,
 ) -> None:
     """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
+    from neuro_repro.pipeline.compare import sides, stage  # They load pandas, which `--help` does not need.
+
     asked = Request(activity, trials, listed(variables), transpose, bin_seconds)
     chosen = sides.sides([first, second], untrained, asked, layer, steps, plugin)
     with workers(jobs) as pool:
-        sides.compare(chosen, bins, seed, out, pool, style)
+        stage.compare(chosen, bins, seed, out, pool, style)
     typer.echo(f"Report: {out / 'report.html'}")
 
 

@@ -11,11 +11,11 @@ from neuro_repro.bits import PACKAGE
 from neuro_repro.cli.options import Jobs, StyleFile
 from neuro_repro.errors import InputError
 from neuro_repro.files import write_text
+from neuro_repro.pipeline.check import describe
+from neuro_repro.pipeline.run import Device, Logger, Stage, default_folder, run_stages
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.schema import spec_schema
-from neuro_repro.stages.check import describe
-from neuro_repro.stages.outputs import read_rows
-from neuro_repro.stages.run import Device, Stage, default_folder, run_stages
+from neuro_repro.tables import read_rows
 from neuro_repro.workers import workers
 
 Scale = Annotated[str, typer.Option(help="smoke, standard, paper, or one of the spec's own scales.")]
@@ -45,12 +45,13 @@ def run(
         Path | None, typer.Option(help="Where finished work is kept.", show_default="OUT/.store")
     ] = None,
     style: StyleFile = None,
+    logger: Annotated[Logger | None, typer.Option(help="Also log the curves live, to OUT/logs.")] = None,
 ) -> None:
     """Train, record, analyse and plot. Finished work is skipped, and stopped work resumes."""
     experiment = load_experiment(spec, scale, assignments or ())
     out = out or default_folder(experiment)
     with workers(jobs) as pool:
-        run_stages(experiment, out, pool, stage, store, device, scheduler, style)
+        run_stages(experiment, out, pool, stage, store, device, scheduler, style, logger)
     if stage in (None, Stage.train) and (diverged := read_rows(out / "diverged.csv")):
         typer.echo(
             f"Warning: {len(diverged)} runs diverged, and are listed in {out / 'diverged.csv'}:", err=True

@@ -1,15 +1,15 @@
 """The command's options. A worker reads the file and computes."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, StyleFile, listed
+from neuro_repro.cli.options import BinSeconds, StyleFile
 from neuro_repro.errors import InputError
-from neuro_repro.recording.readers.request import Request
-from neuro_repro.stages.outputs import locked
-from neuro_repro.stages.plot import load_style, plot_stage
+from neuro_repro.pipeline.outputs import locked
+from neuro_repro.pipeline.plot import load_style, plot_stage
+from neuro_repro.recording.readers.request import Request, listed
 from neuro_repro.workers import workers
 
 MOST_DIMENSIONS, MOST_VARIABLES, MOST_LANDMARKS = 20, 24, 5000
@@ -50,7 +50,12 @@ def manifold(
     settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
     with locked(out), workers(1) as pool:
         look = load_style(style, pool)
-        target = "neuro_repro.stages.manifold.stage:manifold_stage"
-        pool.call(target, file, request, sorted(map(int, counts)), settings, out)
+        pool.call(_analyse, file, request, sorted(map(int, counts)), settings, out)
         plot_stage(out, pool, look)
     typer.echo(f"Report: {out / 'report.html'}")
+
+
+def _analyse(*job: Any) -> None:
+    from neuro_repro.pipeline.manifold.stage import manifold_stage  # Only the worker loads MIND.
+
+    manifold_stage(*job)

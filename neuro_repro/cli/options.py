@@ -16,7 +16,3 @@ StyleFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A matplotlib style file for all figures: size, font, SVG."),
 ]
-
-
-def listed(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

@@ -7,8 +7,8 @@ import typer
 
 from neuro_repro.bits import are_bits_promised
 from neuro_repro.cli.options import Jobs
-from neuro_repro.stages.run import Device
-from neuro_repro.stages.verify import exact, reference, tolerant
+from neuro_repro.pipeline.run import Device
+from neuro_repro.pipeline.verify import exact, reference, tolerant
 from neuro_repro.workers import workers
 
 PROBLEMS_SHOWN = 20

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 SEED_COLUMN = "seed_"
 MARKED_POINTS = 25  # A longer line has no markers.
+METHOD_NAMES = {"mind": "MIND", "pca": "PCA", "shuffled": "MIND, time shuffled", "full": "All units"}
+DECODER_NAMES = {"linear": "Linear", "gp": "Gaussian process"}
 
 
 class Chart(BaseModel):

@@ -10,11 +10,16 @@ from PIL import Image
 from neuro_repro.files import replacing
 
 
+def page_width(png: Path) -> int:
+    """In a web page's pixels."""
+    with Image.open(png) as image:
+        return image.width * 2 // 3
+
+
 def write_report(contents: Path, figures: Path, target: Path) -> None:
     def embedded(name: str) -> dict[str, object]:
         path = figures / f"{name}.png"
-        with Image.open(path) as image:
-            return {"name": name, "width": image.width * 2 // 3, "png": b64encode(path.read_bytes()).decode()}
+        return {"name": name, "width": page_width(path), "png": b64encode(path.read_bytes()).decode()}
 
     report = json.loads(contents.read_bytes())
     for section in report["sections"]:

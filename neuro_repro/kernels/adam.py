@@ -5,7 +5,8 @@ torch's own versions give other bits on Intel than on AMD, or by a run's place i
 
 import numpy as np
 
-from neuro_repro.kernels.matrix import Array
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.simd import (
     LANES,
     absolute,
@@ -13,7 +14,6 @@ from neuro_repro.kernels.simd import (
     divide,
     fma,
     full,
-    kernel,
     load,
     sqrt,
     store,

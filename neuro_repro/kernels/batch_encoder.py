@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuro_repro.files import Array
 from neuro_repro.kernels.adam import adam_step, clip_norm
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.layers import (
     dense_backward,
     dense_forward,
@@ -17,7 +19,6 @@ from neuro_repro.kernels.layers import (
 )
 from neuro_repro.kernels.layout import DENSE, INPUTS, KIND, OUTPUTS, PATCH, POOL, RELU, Layout
 from neuro_repro.kernels.matrix import (
-    Array,
     aligned,
     clear,
     gather_rows,
@@ -30,7 +31,6 @@ from neuro_repro.kernels.matrix import (
     view,
 )
 from neuro_repro.kernels.plan import distinct_windows
-from neuro_repro.kernels.simd import kernel
 from neuro_repro.kernels.stream_layers import pairs_backward, pairs_forward, renumber
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 import numpy.typing as npt
 
-from neuro_repro.kernels.matrix import Array
-from neuro_repro.kernels.simd import kernel, prefetch
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
+from neuro_repro.kernels.simd import prefetch
 from neuro_repro.spec.layers import Layer
 
 GRIDS_AT_ONCE = 64

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.layers import dense_forward
-from neuro_repro.kernels.matrix import Array, multiply, scatter_rows, transpose
+from neuro_repro.kernels.matrix import multiply, scatter_rows, transpose
 from neuro_repro.kernels.simd import (
     LANES,
     add,
     divide,
     fma,
     full,
-    kernel,
     load,
     maximum,
     store,
@@ -71,12 +72,12 @@ def gru_backward(
     before: Array,
     gates: Array,
     new: Array,
-    fresh: Array,
+    episode_starts: Array,
     dafter: Array,
     ddrives: Array,
     dgates: Array,
 ) -> None:
-    """All but `weights` and `ddrives` are [steps, environments, ...]. No gradient passes a `fresh` step.
+    """All but `weights` and `ddrives` are [steps, environments, ...]. Gradients stop at `episode_starts`.
 
     Adds to `ddrives`, and fills `dgates` with the gradient of the recurrent product.
     """
@@ -107,5 +108,5 @@ def gru_backward(
         scatter_rows(ddrive, rows[step], ddrives)
         multiply(dgate, transposed, carried, True)
         for i in range(environments):
-            if fresh[step, i]:
+            if episode_starts[step, i]:
                 carried[i] = 0

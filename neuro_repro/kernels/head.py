@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.layers import dense_backward, dense_forward, layer_weights
 from neuro_repro.kernels.layout import INPUTS, OUTPUTS, RELU, Layout
 from neuro_repro.kernels.matrix import (
-    Array,
     aligned,
     aligned_floats,
     copy_rows,
@@ -17,7 +18,6 @@ from neuro_repro.kernels.matrix import (
     relu_backward,
     view,
 )
-from neuro_repro.kernels.simd import kernel
 
 NO_CODES = np.empty((0, 0), np.int64)
 
@@ -28,7 +28,7 @@ class Head:
         self.weights = torch.from_numpy(weights).requires_grad_(learns)
         # Where each layer's input starts in a row of activations, counted in columns.
         starts = np.cumsum([0, layout.table[0, INPUTS], *layout.table[:, OUTPUTS]])
-        self._shared = (weights, layout.table, starts)
+        self._network, self._row_width = (weights, layout.table, starts), starts[-1]
         self._outputs = layout.layers[-1].outputs
 
     def __call__(self, x: torch.Tensor, codes: torch.Tensor | None = None) -> torch.Tensor:
@@ -50,8 +50,8 @@ class Head:
 
     def evaluate(self, x: Array, first_run: int = 0, codes: Array = NO_CODES) -> Array:
         """The same for an array, without gradient."""
-        weights, table, starts = self._shared
-        work = aligned(1, x.shape[1] * starts[-1])
+        weights, table, starts = self._network
+        work = aligned(1, x.shape[1] * self._row_width)
         return _forward(weights[first_run:], table, starts, x, codes, self._outputs, work)
 
 
@@ -59,14 +59,14 @@ class _Apply(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, _: torch.Tensor, x: torch.Tensor, head: Head, codes: Array) -> torch.Tensor:
         runs, rows, ctx.inputs = x.shape
-        ctx.head, ctx.work = head, aligned(runs, rows * head._shared[2][-1])
+        ctx.head, ctx.work = head, aligned(runs, rows * head._row_width)
         return torch.from_numpy(
-            _forward(*head._shared, x.contiguous().numpy(), codes, head._outputs, ctx.work)
+            _forward(*head._network, x.contiguous().numpy(), codes, head._outputs, ctx.work)
         )
 
     @staticmethod
     def backward(ctx: Any, dy: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None]:
-        dweights, dx = _backward(*ctx.head._shared, ctx.work, ctx.inputs, dy.contiguous().numpy())
+        dweights, dx = _backward(*ctx.head._network, ctx.work, ctx.inputs, dy.contiguous().numpy())
         return torch.from_numpy(dweights), torch.from_numpy(dx), None, None
 
 

@@ -4,9 +4,10 @@ A layer's input is a matrix with one row for each distinct vector, and its `weig
 [taps * inputs + 1, outputs] whose last row is the bias. A tap is one position in the kernel.
 """
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.layout import OFFSET, OUTPUTS, WEIGHT_ROWS
 from neuro_repro.kernels.matrix import (
-    Array,
     clear,
     gather_rows,
     multiply,
@@ -22,7 +23,6 @@ from neuro_repro.kernels.simd import (
     absolute,
     add,
     full,
-    kernel,
     load,
     maximum,
     store,

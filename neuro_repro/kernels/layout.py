@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neuro_repro.kernels.matrix import Array
+from neuro_repro.files import Array
 from neuro_repro.kernels.simd import padded
 from neuro_repro.spec.layers import Layer
 

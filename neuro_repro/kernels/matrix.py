@@ -1,17 +1,16 @@
 """Operations on small float32 matrices whose rows are a multiple of 16 long."""
 
 from math import prod
-from typing import Any
 
 import numba
 import numpy as np
-import numpy.typing as npt
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.simd import (
     LANES,
     add,
     address,
-    kernel,
     load,
     load_within,
     maximum,
@@ -22,7 +21,6 @@ from neuro_repro.kernels.simd import (
 )
 from neuro_repro.kernels.tiles import multiply_in_tiles
 
-Array = npt.NDArray[Any]
 ONE = np.uint64(1)  # An unsigned index spares numba its check for negative ones.
 
 

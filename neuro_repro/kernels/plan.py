@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuro_repro.files import Array
 from neuro_repro.kernels.distinct import Numbering, padded_for
 from neuro_repro.kernels.layout import KIND, PATCH, POOL, Layout
-from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.simd import LANES
 from neuro_repro.spec.layers import Layer
 

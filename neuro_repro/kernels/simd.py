@@ -5,13 +5,9 @@ CPU's peak and still give the same bits everywhere, which `fastmath` does not.
 Nothing here checks bounds.
 """
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import numba
-from filelock import FileLock
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -22,25 +18,6 @@ LANES = 16
 _INT = ir.IntType(32)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 ZERO = ir.Constant(VECTOR, None)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compiles on first use. One process does so, and the others wait and then read its result."""
-    dispatcher = numba.njit(cache=True, error_model="numpy")(function)
-    cache, compile_now = Path(dispatcher.stats.cache_path), dispatcher.compile
-
-    def compile_in_turn(signature: Any) -> Any:
-        key = function.__module__, function.__name__, signature, dispatcher.targetctx.codegen().magic_tuple()
-        done = cache / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.compiled"
-        if done.exists():
-            return compile_now(signature)
-        with FileLock(cache / "compiling.lock", is_singleton=True):
-            compiled = compile_now(signature)
-            done.touch()
-        return compiled
-
-    dispatcher.compile = compile_in_turn
-    return dispatcher
 
 
 def padded(width: int) -> int:
@@ -64,6 +41,10 @@ vector = VectorType()
 def element(context: Any, builder: Any, array_type: Any, array: Any, *indices: Any) -> Any:
     view = context.make_array(array_type)(context, builder, array)
     return cgutils.get_item_pointer(context, builder, array_type, view, indices, wraparound=False)
+
+
+def vector_at(context: Any, builder: Any, array_type: Any, array: Any, *indices: Any) -> Any:
+    return builder.bitcast(element(context, builder, array_type, array, *indices), VECTOR.as_pointer())
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
@@ -100,8 +81,7 @@ def prefetch(_: Any, flat: Any, offset: Any) -> Any:
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = element(context, builder, matrix, *args)
-        return builder.load(builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
+        return builder.load(vector_at(context, builder, matrix, *args), align=4)
 
     return vector(matrix, types.intp, types.intp), build
 
@@ -111,7 +91,7 @@ def load_within(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Like `load`, with zeros past the end of the row."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = builder.bitcast(element(context, builder, matrix, *args), VECTOR.as_pointer())
+        pointer = vector_at(context, builder, matrix, *args)
         width = builder.extract_value(context.make_array(matrix)(context, builder, args[0]).shape, 1)
         left = spread(builder, builder.sitofp(builder.sub(width, args[2]), ir.FloatType()))
         inside = builder.fcmp_ordered("<", ir.Constant(VECTOR, list(map(float, range(LANES)))), left)
@@ -123,10 +103,10 @@ def load_within(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = element(context, builder, matrix, *args[:3])
+        pointer = vector_at(context, builder, matrix, *args[:3])
         # Unfenced, LLVM turns an in-place ReLU into masked stores, which are eight times slower on AMD.
         value = call(builder, "arithmetic.fence", [args[3]])
-        builder.store(value, builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
+        builder.store(value, pointer, align=4)
 
     return types.void(matrix, types.intp, types.intp, vector), build
 

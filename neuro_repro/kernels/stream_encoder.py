@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.distinct import Numbering, padded_for
-from neuro_repro.kernels.matrix import Array
-from neuro_repro.kernels.simd import LANES, kernel
+from neuro_repro.kernels.simd import LANES
 from neuro_repro.kernels.stream_layers import MapLayer, StreamLayer, in_order
 from neuro_repro.spec.layers import Layer
 
@@ -44,9 +45,9 @@ class StreamEncoder:
         known = self._frames.count
         numbers = self._frames.number(frames.reshape(len(frames), 1, -1).view(np.uint64)).ravel()
         if self._frames.count > known:
-            fresh = self._frames.windows[known:].view(np.uint8).reshape(-1, *self._image)
+            unseen = self._frames.windows[known:].view(np.uint8).reshape(-1, *self._image)
             grids = _strips(
-                padded_for(self._first, fresh), self._first.window[1], self._first.stride, self._words
+                padded_for(self._first, unseen), self._first.window[1], self._first.stride, self._words
             )
             for index, (numbering, layer) in enumerate(zip(self._numberings, self.layers, strict=True)):
                 done = numbering.count

@@ -5,10 +5,11 @@ Output row i is computed from the input rows windows[i], one for each tap. Weigh
 
 import numpy as np
 
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.layers import input_gradient
 from neuro_repro.kernels.matrix import (
-    Array,
     aligned,
     clear,
     gather_rows,
@@ -20,7 +21,7 @@ from neuro_repro.kernels.matrix import (
     sum_rows,
     transpose,
 )
-from neuro_repro.kernels.simd import LANES, add, fma, kernel, load, padded, prefetch, splat, store, zeros
+from neuro_repro.kernels.simd import LANES, add, fma, load, padded, prefetch, splat, store, zeros
 
 # Rows handled together, so that their inputs and gradients stay in the CPU's cache.
 BLOCK = 96

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from neuro_repro.kernels.simd import LANES, VECTOR, ZERO, call, element, spread
+from neuro_repro.kernels.simd import LANES, ZERO, call, element, spread, vector_at
 
 # Rows and vectors of a tile, widest first. It takes eight sums under way at once to keep a core busy.
 AVX512_TILES, OTHER_TILES = ((4, 4), (4, 2), (8, 1)), ((4, 1),)
@@ -24,19 +24,20 @@ def multiply_in_tiles(_: Any, a: Any, b: Any, out: Any, accumulate: Any) -> Any:
                 builder, context.make_array(array)(context, builder, args[index]).shape
             )
 
-        def vector_at(index: int, array: Any, row: Any, column: Any) -> Any:
-            return builder.bitcast(
-                element(context, builder, array, args[index], row, column), VECTOR.as_pointer()
-            )
-
         def tile(rows: list[Any], columns: list[Any]) -> None:
-            targets = [vector_at(2, out, row, column) for row, column in product(rows, columns)]
+            targets = [
+                vector_at(context, builder, out, args[2], row, column)
+                for row, column in product(rows, columns)
+            ]
             sums = [cgutils.alloca_once_value(builder, ZERO) for _ in targets]
             with builder.if_then(args[3]):
                 for total, target in zip(sums, targets, strict=True):
                     builder.store(builder.load(target, align=4), total)
             with cgutils.for_range(builder, shape(1, b)[0]) as inner:
-                lines = [builder.load(vector_at(1, b, inner.index, column), align=4) for column in columns]
+                lines = [
+                    builder.load(vector_at(context, builder, b, args[1], inner.index, column), align=4)
+                    for column in columns
+                ]
                 factors = [
                     spread(builder, builder.load(element(context, builder, a, args[0], row, inner.index)))
                     for row in rows

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from neuro_repro.errors import InputError
-from neuro_repro.files import Arrays, replacing
+from neuro_repro.files import Arrays, check_format, replacing
 
 RECORDING_FORMAT = 1
 # No variable may have these names. The last two are keywords of numpy.savez.
@@ -36,16 +36,16 @@ class Recording:
         try:
             with Path(path).open("rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
                 arrays = dict(file)
-            if (version := int(arrays.pop("format"))) > RECORDING_FORMAT:
-                raise InputError(
-                    f"{path}: written in format {version}, by a newer version; upgrade neuro-repro."
-                )
-            recording = cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
-            (_,) = {recording.activity.shape[:-1], recording.trial.shape, *(a.shape for a in arrays.values())}
-        except InputError:
-            raise
+            if (version := int(arrays.pop("format"))) <= RECORDING_FORMAT:
+                recording = cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
+                (_,) = {
+                    recording.activity.shape[:-1],
+                    recording.trial.shape,
+                    *(a.shape for a in arrays.values()),
+                }
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Record it first.") from None
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
             raise InputError(f"{path}: not a whole neuro-repro recording. Record it again.") from None
+        check_format(path, version, RECORDING_FORMAT)
         return recording

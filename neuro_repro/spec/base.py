@@ -1,6 +1,8 @@
 """The base class and number types of every spec model."""
 
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import (
@@ -9,24 +11,35 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    SerializerFunctionWrapHandler,
     StringConstraints,
-    model_serializer,
+    model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 
 class Settings(BaseModel):
     """Immutable, refuses unknown keys, and takes each field's description from the docstring below it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())  # pydantic's own fails on a dict field.
 
-    @model_serializer(mode="wrap")
-    def _with_kind(self, serialize: SerializerFunctionWrapHandler) -> Any:
-        """A kind is its class's default, and still needed to read the settings back."""
-        return serialize(self) | ({"kind": kind} if (kind := getattr(self, "kind", None)) else {})
+    @classmethod
+    def written_keys(cls) -> list[str]:
+        """Those that a user writes."""
+        fields = cls.model_fields.items()
+        return [key for key, field in fields if SkipJsonSchema not in map(type, field.metadata)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_model(cls, block: Any) -> Any:
+        """A spec's block remembers what it was read as, so that an error can list the right keys."""
+        if hasattr(block, "places"):
+            block.model = cls
+        return block
 
 
 def _whole_number(value: Any) -> Any:
@@ -43,7 +56,6 @@ def _whole_number(value: Any) -> Any:
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_whole_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_whole_number)]
 Index = Annotated[int, Field(ge=0), BeforeValidator(_whole_number)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -71,3 +83,16 @@ class Mistake(ValueError):
     def __init__(self, message: str, *path: str | int, line: int = 0) -> None:
         super().__init__(message)
         self.path, self.line = path, line
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    nearest = get_close_matches(str(word).lower(), choices, 1)
+    guess = f"Did you mean `{nearest[0]}`? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(choices) or '(none)'}"
+
+
+def require(value: object, choices: Iterable[str], what: str, *path: str | int) -> None:
+    choices = list(dict.fromkeys(choices))
+    if value is not None and value not in choices:
+        raise Mistake(f"there is no {what} `{value}`. {suggest(value, choices)}", *path)

@@ -1,9 +1,9 @@
 """Finds the pixels that an encoder never sees."""
 
-from neuro_repro.spec.grid import Grid
+import numpy as np
+
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.phase import Phase
-from neuro_repro.spec.tracks import Ring, TMaze
 
 
 def seen_lines(encoder: list[Layer], image: tuple[int, int], axis: int) -> set[int]:
@@ -17,14 +17,9 @@ def seen_lines(encoder: list[Layer], image: tuple[int, int], axis: int) -> set[i
 
 
 def blind_pixels(phase: Phase) -> int:
-    """Of a user's own encoder. The walls of a maze never change, so they do not count."""
-    env, (height, width) = phase.env, phase.env.image_shape
-    if phase.agent.encoder is None:
+    """Of a user's own encoder."""
+    if getattr(phase.agent, "encoder", None) is None:
         return 0
-    rows, columns = (seen_lines(phase.networks["encoder"], (height, width), axis) for axis in (0, 1))
-    if isinstance(env, Grid) and env.pixels == "plain":
-        return sum(row not in rows or column not in columns for row, column in env.cells())
-    if isinstance(env, Ring | TMaze):
-        height, width = height - 2, width - 2
-        rows, columns = rows - {0, height + 1}, columns - {0, width + 1}
-    return height * width - len(rows) * len(columns)
+    rows, columns = (seen_lines(phase.networks["encoder"], phase.env.image_shape, axis) for axis in (0, 1))
+    changing = phase.env.changing_pixels()
+    return int(changing.sum() - changing[np.ix_(sorted(rows), sorted(columns))].sum())

@@ -56,6 +56,12 @@ class Test(Settings):
         return self
 
     @property
+    def chosen(self) -> list[tuple[str, str, tuple[Any, ...]]]:
+        """The field, swept key and values of each choice that `where` and `mean_over` make."""
+        single = [("where", key, (value,)) for key, value in self.where.items()]
+        return single + [("mean_over", key, values) for key, values in self.mean_over.items()]
+
+    @property
     def swept_key(self) -> str | None:
         """The one along which a slope or a mean is taken."""
         return self.across or next(iter(self.mean_over), None)

@@ -7,7 +7,6 @@ from typing import Any
 from neuro_repro.errors import InputError
 from neuro_repro.spec.differences import differences
 from neuro_repro.spec.document import Mapping, Place
-from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.edits import value_at
 from neuro_repro.spec.experiment import Experiment, Variant, value_label
 from neuro_repro.spec.phase import History
@@ -81,15 +80,11 @@ def _carried_into(phases: History, index: int) -> tuple[Any, ...] | None:
     idle = {"prediction"} if "positive" not in phase.agent.active_losses else set()
     if set(phase.networks) - idle - set(phase.reset):
         return None
-    if not isinstance(phase.agent, Dqn) or not phase.keeps_replay_of(earlier[-1]):
+    if "replay" not in phase.agent.memories or not phase.keeps_replay_of(earlier[-1]):
         return ()
-    agents = [before.agent_as(Dqn) for before in earlier]
-    if any(agent.epsilon < 1 for agent in agents):
+    if any(before.agent.replay_settings() is None for before in earlier):
         return None
-    return (
-        *((before.env, before.length) for before in earlier),
-        *((a.replay_size, a.at_goal, a.sampling) for a in agents),
-    )
+    return tuple((before.env, before.length, before.agent.replay_settings()) for before in earlier)
 
 
 def check_differences_survive(written: Experiment, changed: Experiment, cause: str) -> None:

@@ -8,7 +8,7 @@ from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.phase import Phase
 
 # Found or derived, not set.
-UNSAID = ("name", "interface", "registered_by", "plugin", "head")
+UNSAID = ("name", "interface", "registered_by", "plugin", "plugin_code", "head")
 
 
 def differences(experiment: Experiment) -> list[dict[str, Any]]:
@@ -24,7 +24,7 @@ def differences(experiment: Experiment) -> list[dict[str, Any]]:
         found: dict[str, dict[str, str]] = {}
         for histories in points.values():
             settings = {
-                name: dict(_flat(phases[index].model_dump(mode="json"))) for name, phases in histories.items()
+                name: dict(flat(phases[index].model_dump(mode="json"))) for name, phases in histories.items()
             }
             for key in dict.fromkeys(key for own in settings.values() for key in own):
                 values = {name: own.get(key, "none") for name, own in settings.items()}
@@ -35,11 +35,11 @@ def differences(experiment: Experiment) -> list[dict[str, Any]]:
     return rows
 
 
-def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in settings.items():
         if prefix == "agent.losses." and key != "own" and value:
-            yield prefix + key, ", ".join(" ".join(option) for option in _flat(value))
+            yield prefix + key, ", ".join(" ".join(option) for option in flat(value))
         elif isinstance(value, dict) and key not in UNSAID:
-            yield from _flat(value, prefix if key in ("own", "part") else f"{prefix}{key}.")
+            yield from flat(value, prefix if key in ("own", "part") else f"{prefix}{key}.")
         elif key not in UNSAID and value not in (None, []):
             yield prefix + key, value if isinstance(value, str) else json.dumps(value).replace('"', "")

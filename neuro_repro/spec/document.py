@@ -38,6 +38,8 @@ class Place:
 
 
 class Mapping(dict[str, Any]):
+    model: Any  # what it was read as
+
     def __init__(self) -> None:
         self.places: dict[Any, Place] = {}
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from neuro_repro.errors import InputError
+from neuro_repro.spec.base import suggest
 from neuro_repro.spec.document import Mapping, Place, Sequence, parse
-from neuro_repro.spec.explain import suggest
 
 ASSIGNED = ", --set "  # marks the place of whatever a `--set` wrote
 

@@ -4,35 +4,35 @@ Later wins: the top of the spec, the first phase, the condition, the sweep, then
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, product
 from math import prod
 from typing import Any
 
 from neuro_repro.errors import InputError
-from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.agent import Agent
+from neuro_repro.spec.base import Mistake, suggest
 from neuro_repro.spec.confounds import (
     check_conditions_stay_apart,
     check_controls_gain_no_loss,
     check_no_difference_is_erased,
     check_sweep_matters,
 )
-from neuro_repro.spec.cost import check_size
 from neuro_repro.spec.document import Mapping, Place
-from neuro_repro.spec.dqn import Losses
 from neuro_repro.spec.edits import ASSIGNED, merged, position, value_at, with_value
 from neuro_repro.spec.experiment import Variant, value_label
-from neuro_repro.spec.explain import located, suggest
+from neuro_repro.spec.explain import located, validated
 from neuro_repro.spec.models import MAX_RUNS, Spec
 from neuro_repro.spec.overrides import SETUP, check_nothing_is_beaten
 from neuro_repro.spec.phase import Phase
-from neuro_repro.spec.resolve import Resolver
+from neuro_repro.spec.plugin import Plugin
 
 MAX_VARIANTS = 1000
 # A swept key's steps, one of its values, and where that was written.
 Assignment = tuple[list[str], Any, Place]
 
 
-def expand(spec: Spec, document: Mapping, resolver: Resolver) -> tuple[Variant, ...]:
+def expand(spec: Spec, document: Mapping, plugin: Plugin | None) -> tuple[Variant, ...]:
     conditions = dict(zip(spec.conditions, (document.get("conditions") or {}).values(), strict=True))
     conditions = conditions or {"default": None}
     count = len(conditions) * prod(map(len, spec.sweep.values()))
@@ -46,7 +46,7 @@ def expand(spec: Spec, document: Mapping, resolver: Resolver) -> tuple[Variant, 
     for name, condition in conditions.items():
         for point in product(*_sweep_axes(spec, document)):
             labels = {key: value_label(first[1]) for key, (first, *_) in zip(spec.swept, point, strict=True)}
-            phases = _phases(document, condition or Mapping(), tuple(chain(*point)), resolver)
+            phases = _phases(document, condition or Mapping(), tuple(chain(*point)), plugin)
             columns = {".".join(steps): value_label(value) for steps, value, _ in chain(*point)}
             variants.append(Variant(name, labels, columns, phases))
     check_nothing_is_beaten(document)
@@ -111,7 +111,7 @@ def _check_mark_counts(base: Mapping, changes: Mapping, result: Mapping) -> None
 
 
 def _phases(
-    document: Mapping, condition: Mapping, point: tuple[Assignment, ...], resolver: Resolver
+    document: Mapping, condition: Mapping, point: tuple[Assignment, ...], plugin: Plugin | None
 ) -> tuple[Phase, ...]:
     entries, own = document["phases"], condition.get("phases") or Mapping()
     names = [entry["name"] for entry in entries]
@@ -132,20 +132,14 @@ def _phases(
                 (position(entries, steps[1], place), steps[2:]) if steps[0] == "phases" else (0, steps)
             )
             if target == index:
-                settings = _swept(
-                    settings,
-                    path,
-                    value,
-                    place,
-                    len(document.get("conditions") or ()) > 1,
-                    resolver.loss_names,
-                )
-        phase = resolver.phase(settings, entries.places[index])
+                has_controls = len(document.get("conditions") or ()) > 1
+                settings = _swept(settings, path, value, place, has_controls, plugin)
+        phase = validated(Phase, settings, entries.places[index], plugin)
         try:
             if phases:
                 phase.check_follows(phases[-1])
-            check_size(phase)
-            phase.check_scorable()
+            phase.check_size()
+            phase.env.check_trainable()
         except Mistake as mistake:
             raise located(mistake, settings, entries.places[index]) from None
         phases.append(phase)
@@ -153,12 +147,14 @@ def _phases(
 
 
 def _swept(
-    settings: Mapping, path: list[str], value: Any, place: Place, has_controls: bool, loss_names: list[str]
+    settings: Mapping, path: list[str], value: Any, place: Place, has_controls: bool, plugin: Plugin | None
 ) -> Mapping:
     """Sweeping a loss, or its options, must not give that loss to a control that lacks it."""
-    if path[:2] == ["agent", "losses"] and len(path) > (2 if has_controls else 3) and path[2] in loss_names:
-        losses = value_at(settings, path[:2])
-        loss = (losses if isinstance(losses, dict) else {}).get(path[2], getattr(Losses(), path[2], None))
-        if not loss or (has_controls and value_label(value_at(loss, ["weight"])) == "0"):
-            return settings
+    if path[:2] == ["agent", "losses"] and len(path) > (2 if has_controls else 3):
+        with suppress(Mistake, KeyError):  # An unknown agent or loss is reported with the phase.
+            losses: Any = Agent.named(value_at(settings, ["agent", "kind"]), plugin).model_fields["losses"]
+            written, default = value_at(settings, path[:2]), losses.default.defaults(plugin)[path[2]]
+            loss = (written if isinstance(written, dict) else {}).get(path[2], default)
+            if not loss or (has_controls and value_label(value_at(loss, ["weight"])) == "0"):
+                return settings
     return with_value(settings, path, merged(value_at(settings, path), value), place)

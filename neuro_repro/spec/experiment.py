@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from neuro_repro.spec.analyses import LearningCurve, Transfer
-from neuro_repro.spec.models import SPEC_FORMAT, AnyAnalysis, Spec
+from neuro_repro.spec.analysis import Analysis
+from neuro_repro.spec.models import SPEC_FORMAT, Spec
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.plugin import Plugin
 
@@ -51,8 +51,16 @@ class Variant:
     def label(self) -> str:
         return ",".join([self.condition, *(f"{key}={value}" for key, value in self.point.items())])
 
-    def folder(self, seed: int) -> str:
-        return f"{slug(self.label)}/seed-{seed}"
+    def labels(self, phase: Phase) -> dict[str, Any]:
+        """The first columns of an analysis's tables."""
+        return {"condition": self.condition, **self.point, "phase": phase.name}
+
+    def stem(self, seed: int, phase: Phase, number: int) -> str:
+        """The start of the names of a checkpoint and of its recordings."""
+        return f"{slug(self.label)}/seed-{seed}/{slug(phase.name)}-{number}"
+
+    def checkpoint_file(self, seed: int, phase: Phase, number: int) -> str:
+        return f"checkpoints/{self.stem(seed, phase, number)}.safetensors"
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,9 @@ class Experiment:
         return f"{settings * seeds} runs ({settings} settings x {seeds} seeds)"
 
     @cached_property
-    def analyses(self) -> tuple[AnyAnalysis, ...]:
-        return self.spec.analyses or (LearningCurve(), *([Transfer()] if len(self.spec.phases) > 1 else []))
+    def analyses(self) -> tuple[Analysis, ...]:
+        usual = ["learning_curve", *["transfer"] * (len(self.spec.phases) > 1)]
+        return self.spec.analyses or tuple(Analysis.named(kind)() for kind in usual)
 
     @property
     def settings(self) -> dict[str, Any]:

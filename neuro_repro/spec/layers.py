@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Annotated, Literal
+from typing import Annotated, cast
 
 from pydantic import Field
 
-from neuro_repro.spec.base import Count, Settings
+from neuro_repro.spec.base import Count
+from neuro_repro.spec.kinds import AnyKind, Kind
 
 Width = Annotated[Count, Field(le=1024)]
 
 
-class Windowed(Settings):
+class LayerKind(Kind):
+    home = "layers"
+
+    @classmethod
+    def built_in(cls) -> dict[str, str]:  # type: ignore[override]
+        return dict.fromkeys(("conv", "pool", "linear"), __name__)
+
+
+class Windowed(LayerKind):
     pad: bool = False
     """Whether the last row and column are repeated to fill a last window. Otherwise, as in torch, what does
     not fill one is dropped."""
@@ -21,8 +30,6 @@ class Windowed(Settings):
 class Conv(Windowed):
     """A square convolution, then ReLU."""
 
-    kind: Literal["conv"] = "conv"
-    """The kind of layer."""
     channels: Width
     """Output channels."""
     kernel: Count
@@ -34,22 +41,18 @@ class Conv(Windowed):
 class Pool(Windowed):
     """The maximum over squares that do not overlap."""
 
-    kind: Literal["pool"] = "pool"
-    """The kind of layer."""
     kernel: Count = 2
     """Side of each square."""
 
 
-class Linear(Settings):
+class Linear(LayerKind):
     """A fully connected layer, then ReLU."""
 
-    kind: Literal["linear"] = "linear"
-    """The kind of layer."""
     units: Width
     """Output units."""
 
 
-EncoderLayer = Annotated[Conv | Pool | Linear, Field(discriminator="kind")]
+EncoderLayer = Annotated[LayerKind, AnyKind()]
 
 
 def with_padding(layers: Sequence[EncoderLayer]) -> list[EncoderLayer]:
@@ -105,7 +108,7 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int, int]) ->
     channels, positions = image[0], image[1:]
     if layers and isinstance(layers[0], Pool):
         raise ValueError("an encoder cannot begin with a pool layer; put a conv layer first")
-    for layer in layers:
+    for layer in cast(Sequence[Conv | Pool | Linear], layers):
         name = f"{layer.kind}{1 + sum(other.kind == layer.kind for other in sized)}"
         if isinstance(layer, Linear):
             sized.append(Layer(name, layer.kind, channels, layer.units, positions))
@@ -119,7 +122,7 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int, int]) ->
             )
         else:
             outputs, stride = (
-                (layer.channels, layer.stride) if layer.kind == "conv" else (channels, layer.kernel)
+                (layer.channels, layer.stride) if isinstance(layer, Conv) else (channels, layer.kernel)
             )
             spare = stride - 1 if layer.pad else 0
             rows, columns = (max(0, side - layer.kernel + spare) // stride + 1 for side in positions)
@@ -137,3 +140,11 @@ def size_head(inputs: int, hidden: Sequence[int], outputs: int) -> list[Layer]:
     widths = [inputs, *hidden]
     layers = [Layer(f"linear{i + 1}", "linear", widths[i], units) for i, units in enumerate(hidden)]
     return [*layers, Layer("output", "linear", widths[-1], outputs, relu=False)]
+
+
+def encoder_work(layers: Sequence[Layer]) -> tuple[int, int]:
+    """The activations and the multiplications for one image."""
+    sizes = [prod(layer.positions) * layer.outputs for layer in layers]
+    return sum(sizes), sum(
+        size * layer.taps * layer.inputs for size, layer in zip(sizes, layers, strict=True)
+    )

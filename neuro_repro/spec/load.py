@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from neuro_repro.errors import InputError
-from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.base import Mistake, suggest
 from neuro_repro.spec.confounds import check_differences_survive, check_no_control_is_treated
 from neuro_repro.spec.document import Mapping, Place, read_document
 from neuro_repro.spec.edits import with_assignment, with_value
 from neuro_repro.spec.expand import expand
 from neuro_repro.spec.experiment import Experiment
-from neuro_repro.spec.explain import located, suggest
+from neuro_repro.spec.explain import located, validated
+from neuro_repro.spec.kinds import check_classes
 from neuro_repro.spec.models import Spec
+from neuro_repro.spec.plugin import Plugin
 from neuro_repro.spec.references import check_distinct, check_references
-from neuro_repro.spec.resolve import Resolver
 
 SCALES = ("smoke", "standard", "paper")
 SMOKE_SEEDS = 2
@@ -31,24 +32,35 @@ SMOKE_LENGTHS = {"episodes": 4, "steps": 20_480}
 def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[str] = ()) -> Experiment:
     document, top = read_document(path), Place(str(path), 1)
     assigned = _assigned(document, assignments, top)
-    resolver = Resolver(assigned, path.parent)
-    own_scales = resolver.spec(assigned, top).scales
+    plugin = _plugin(assigned, path.parent)
+    own_scales = validated(Spec, assigned, top, plugin).scales
     scales = list(dict.fromkeys([*SCALES, *own_scales]))
     if scale not in scales:
         raise InputError(f"{path}: there is no scale `{scale}`. {suggest(scale, scales)}.")
     experiment = _build(
-        _assigned(_scaled(document, scale, resolver, top), assignments, top), scale, resolver, top
+        _assigned(_scaled(document, scale, plugin, top), assignments, top), scale, plugin, top
     )
-    _check_controls(document, assignments, experiment, resolver, top)
+    _check_controls(document, assignments, experiment, plugin, top)
     if not assignments:  # A mistake in another scale should not wait for the day that it is used.
         for other in own_scales:
             if other != scale:
-                _build(_scaled(document, other, resolver, top), other, resolver, top)
+                _build(_scaled(document, other, plugin, top), other, plugin, top)
     return experiment
 
 
+def _plugin(document: Mapping, folder: Path) -> Plugin | None:
+    if not isinstance(name := document.get("plugin"), str):
+        return None
+    try:
+        plugin = Plugin.read(folder / name)
+        check_classes(plugin)
+    except (InputError, Mistake) as error:
+        raise InputError(f"{document.places['plugin']}: {str(error).rstrip('.')}.") from None
+    return plugin
+
+
 def _check_controls(
-    document: Mapping, assignments: Sequence[str], experiment: Experiment, resolver: Resolver, top: Place
+    document: Mapping, assignments: Sequence[str], experiment: Experiment, plugin: Plugin | None, top: Place
 ) -> None:
     """Compares the conditions with what they are before the changes that apply to all of them."""
     if len(experiment.conditions) < 2:
@@ -64,11 +76,11 @@ def _check_controls(
     own_keys = Mapping().take(scale, *(key for key in scale if not _is_shared(key)))
     try:
         bare = _scaled(
-            with_value(document, ["scales", experiment.scale], own_keys, top), experiment.scale, resolver, top
+            with_value(document, ["scales", experiment.scale], own_keys, top), experiment.scale, plugin, top
         )
         bare = _assigned(bare, [text for text in assignments if not _is_shared(text)], top)
         left_out = {"analyses", "claims", *["sweep"] * sweeps_losses}
-        written = _build(Mapping().take(bare, *(bare.keys() - left_out)), experiment.scale, resolver, top)
+        written = _build(Mapping().take(bare, *(bare.keys() - left_out)), experiment.scale, plugin, top)
     except InputError:  # The changes complete the spec, so there is nothing to compare with.
         return
     cause = f"{top.source}: {' and '.join(shared + ['the sweep'] * sweeps_losses)}"
@@ -87,10 +99,10 @@ def _assigned(document: Mapping, assignments: Sequence[str], top: Place) -> Mapp
     return document
 
 
-def _scaled(document: Mapping, scale: str, resolver: Resolver, top: Place) -> Mapping:
+def _scaled(document: Mapping, scale: str, plugin: Plugin | None, top: Place) -> Mapping:
     changes = (document.get("scales") or {}).get(scale) or Mapping()
     if scale == "smoke":
-        document = _shrunk(document, resolver.spec(document, top), top)
+        document = _shrunk(document, validated(Spec, document, top, plugin), top)
     if "plugin" in changes:
         raise InputError(f"{changes.places['plugin']}: a scale cannot change the plug-in; remove this key.")
     for key, value in changes.items():
@@ -120,12 +132,12 @@ def _shrunk(document: Mapping, spec: Spec, top: Place) -> Mapping:
     return document
 
 
-def _build(document: Mapping, scale: str, resolver: Resolver, top: Place) -> Experiment:
-    spec = resolver.spec(document, top)
+def _build(document: Mapping, scale: str, plugin: Plugin | None, top: Place) -> Experiment:
+    spec = validated(Spec, document, top, plugin)
     try:
         check_distinct([(phase.name, ("phases", i, "name")) for i, phase in enumerate(spec.phases)])
         check_distinct([(name, ("conditions", name)) for name in document.get("conditions") or ()])
-        experiment = Experiment(spec, scale, expand(spec, document, resolver), resolver.plugin)
+        experiment = Experiment(spec, scale, expand(spec, document, plugin), plugin)
         check_references(experiment)
     except Mistake as mistake:
         raise located(mistake, document, top) from None

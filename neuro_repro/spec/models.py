@@ -4,23 +4,11 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from neuro_repro.spec.analyses import FinalScore, LearningCurve, NetworkDiagram, Transfer
+from neuro_repro.spec.analysis import Analysis
 from neuro_repro.spec.base import Count, Index, Name, Settings
 from neuro_repro.spec.claims import Claim
-from neuro_repro.spec.dqn_analyses import (
-    FieldShift,
-    LatentMap,
-    PlaceFields,
-    PreferenceSwap,
-    RewardPeaks,
-    Selectivity,
-    SilentUnits,
-    Similarity,
-    Splitting,
-)
-from neuro_repro.spec.layer_analyses import Lesion, OwnAnalysis
+from neuro_repro.spec.kinds import AnyKind
 from neuro_repro.spec.phase import Schedule
-from neuro_repro.spec.towers_analyses import Behaviour, FloorPlan, Manifold, Tuning
 
 SPEC_FORMAT = 1
 MAX_RUNS = 100_000
@@ -29,28 +17,6 @@ T = TypeVar("T")
 # A key with nothing under it changes nothing.
 Block = Annotated[T, BeforeValidator(lambda value: {} if value is None else value)]
 Changes = Block[dict[str, Any]]
-AnyAnalysis = Annotated[
-    LearningCurve
-    | FinalScore
-    | Transfer
-    | NetworkDiagram
-    | SilentUnits
-    | Similarity
-    | LatentMap
-    | PlaceFields
-    | FieldShift
-    | RewardPeaks
-    | Splitting
-    | PreferenceSwap
-    | Selectivity
-    | FloorPlan
-    | Behaviour
-    | Tuning
-    | Manifold
-    | Lesion
-    | OwnAnalysis,
-    Field(discriminator="kind"),
-]
 
 
 class Setup(Settings):
@@ -81,7 +47,7 @@ class Spec(Setup):
     description: str = ""
     """A few words for the top of the report."""
     plugin: str | None = None
-    """A Python file, relative to the spec, that adds losses, environments or analyses.
+    """A Python file, relative to the spec, that adds losses, tasks, agents or analyses.
     Loading the spec runs it."""
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 4
     """How many seeds each condition runs with."""
@@ -96,7 +62,7 @@ class Spec(Setup):
     """The phases that each run goes through, in order."""
     scales: Block[dict[str, Changes]] = Field(default_factory=dict)
     """Sizes of the experiment for `--scale`: by name, the dotted keys to set."""
-    analyses: tuple[AnyAnalysis, ...] = ()
+    analyses: tuple[Annotated[Analysis, AnyKind()], ...] = ()
     """What to measure and draw. Without any, learning curves, and transfer if there are several phases."""
     claims: tuple[Claim, ...] = ()
     """Statements to test over seeds."""

@@ -1,27 +1,21 @@
 """One phase of a run, with all of its settings resolved, and the checks between phases."""
 
+from math import prod
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
-from neuro_repro.spec.a2c import A2c
-from neuro_repro.spec.base import Count, Mistake, Name, Settings
-from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.explain import suggest
-from neuro_repro.spec.grid import Grid
-from neuro_repro.spec.gym import Gym
-from neuro_repro.spec.gym_scores import check_scorable
+from neuro_repro.spec.agent import Agent
+from neuro_repro.spec.base import Count, Mistake, Name, Settings, require, suggest
+from neuro_repro.spec.kinds import AnyKind
 from neuro_repro.spec.layers import Layer
-from neuro_repro.spec.towers import Towers
-from neuro_repro.spec.tracks import Corridor, Ring, TMaze
+from neuro_repro.spec.task import Task
 
-Kind = TypeVar("Kind")
-
-
-def _narrowed(settings: Settings, kind: type[Kind]) -> Kind:
-    if not isinstance(settings, kind):
-        raise TypeError(f"expected {kind.__name__}, not {type(settings).__name__}")
-    return settings
+Own = TypeVar("Own", bound=Agent)
+# With Python and torch on top, a worker stays under 2 GB.
+MAX_BATCH_BYTES = 1_000_000_000
+MAX_CHECKPOINTS, MAX_RECORDED_VALUES = 1000, 100_000_000
+PLAYED_STEPS, MOST_STEPS = 10_000, 1_000_000
 
 
 class Schedule(Settings):
@@ -45,24 +39,19 @@ class Schedule(Settings):
 
 
 class Phase(Schedule):
-    agent: Annotated[Dqn | A2c, Field(discriminator="kind")]
+    agent: Annotated[Agent, AnyKind()]
     """The agent and how it learns."""
-    env: Annotated[Grid | Ring | TMaze | Corridor | Towers | Gym, Field(discriminator="kind")]
+    env: Annotated[Task, AnyKind()]
     """The task."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Phase":
         agent = self.agent
-        if self.env.kind not in agent.tasks:
-            raise Mistake(
-                f"a {agent.kind} agent cannot learn `{self.env.kind}`; use {' or '.join(agent.tasks)}",
-                "env",
-                "kind",
-            )
+        agent.check_task(self.env)
         for unit in ("episodes", "steps"):
             if unit != agent.unit and getattr(self, unit):
                 raise Mistake(
-                    f"a {agent.kind} agent's phase is measured in `{agent.unit}`; write that instead", unit
+                    f"the {agent.kind} agent's phase is measured in `{agent.unit}`; write that instead", unit
                 )
         if not getattr(self, agent.unit):
             raise Mistake(f"`{agent.unit}` is missing; add it to say how long the phase lasts")
@@ -74,14 +63,9 @@ class Phase(Schedule):
             for part in getattr(self, key):
                 if part not in choices:
                     raise Mistake(
-                        f"a {agent.kind} agent has no `{part}` to {key}. {suggest(part, choices)}",
-                        key,
+                        f"the {agent.kind} agent has no `{part}` to {key}. {suggest(part, choices)}", key
                     )
-        if isinstance(self.env, Gym):
-            for key in ("at_goal", "sampling", "balance_weight"):
-                if key in (fields := type(agent).model_fields) and getattr(agent, key) != fields[key].default:
-                    raise Mistake("this is for the papers' own tasks only; remove it", "agent", key)
-        if agent.ranks > 1 and set(self.freeze) == set(self.networks):
+        if agent.processes > 1 and set(self.freeze) == set(self.networks):
             raise Mistake(
                 "ranks share learning, and every network is frozen; set `agent.ranks` to 1", "freeze"
             )
@@ -96,12 +80,12 @@ class Phase(Schedule):
 
     @property
     def networks(self) -> dict[str, list[Layer]]:
-        return self.agent.networks(self.image, self.env.actions, self.env.kind)
+        return self.agent.networks(self.env)
 
     @property
     def image(self) -> tuple[int, int, int]:
         """Channels, rows and columns."""
-        return self.env.channels if isinstance(self.env, Gym) else 1, *self.env.image_shape
+        return self.env.channels, *self.env.image_shape
 
     @property
     def layers(self) -> dict[str, tuple[str, Layer]]:
@@ -120,6 +104,10 @@ class Phase(Schedule):
         }
 
     @property
+    def parameter_count(self) -> int:
+        return sum(map(prod, self.parameter_shapes.values()))
+
+    @property
     def checkpoints(self) -> list[int]:
         """The episodes, or numbers of steps, after which the weights are saved."""
         return self.agent.checkpoints(self.length, self.checkpoint_every)
@@ -130,53 +118,58 @@ class Phase(Schedule):
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
     def recorded_steps(self, asked: int | None) -> int | None:
-        """None stands for each state once, which suits the tasks that have few."""
-        return asked or (None if isinstance(self.env, Grid | Ring | Corridor) else 10_000)
+        """None stands for each state once."""
+        return asked or (None if self.env.has_few_states and self.agent.is_memoryless else PLAYED_STEPS)
 
-    def agent_as(self, kind: type[Kind]) -> Kind:
-        """For code that serves one kind of agent."""
-        return _narrowed(self.agent, kind)
-
-    def env_as(self, kind: type[Kind]) -> Kind:
-        return _narrowed(self.env, kind)
+    def agent_as(self, kind: type[Own]) -> Own:
+        """For an agent's own code, which the type checker cannot know to be that."""
+        assert isinstance(self.agent, kind)
+        return self.agent
 
     def keeps_replay_of(self, previous: "Phase") -> bool:
         return "replay" in self.keep or (self.env == previous.env and "replay" not in self.reset)
 
-    def check_scorable(self) -> None:
-        """Before training only, so that every stored agent still opens."""
-        env = self.env
-        if isinstance(env, Gym):
-            check_scorable(env)
-        if isinstance(env, Towers) and env.rewards.wrong > env.rewards.correct:
-            other = "fewer" if env.rule == "more" else "more"
-            message = f"`wrong` pays more than `correct`. To reverse the task, write `rule: {other}` instead"
-            raise Mistake(message, "env", "rewards")
-        if isinstance(env, Towers) and max(env.rewards.overturn, env.rewards.back_wall) > 0:
+    def check_recording(self, name: str, steps: int | None) -> None:
+        require(name, self.layers, "layer", "layer")
+        _, layer = self.layers[name]
+        values = (self.recorded_steps(steps) or self.env.states) * layer.outputs * prod(layer.positions)
+        if values > MAX_RECORDED_VALUES:
+            message = f"a recording would hold {values:,} values; the limit is {MAX_RECORDED_VALUES:,}."
+            raise Mistake(f"{message} Choose a later layer, or fewer steps", "layer")
+
+    def check_size(self) -> None:
+        memory = self.agent.cost(self).memory
+        if sum(memory.values()) > MAX_BATCH_BYTES:
+            largest = max(memory, key=lambda key: memory[key])
             raise Mistake(
-                "paying for a mistake makes it better never to choose; write 0 or less", "env", "rewards"
+                f"one run would need about {sum(memory.values()) / 1e9:.1f} GB of memory; the limit is "
+                f"{MAX_BATCH_BYTES / 1e9:.0f} GB. Most goes to `{largest}`: make it smaller",
+                *(() if largest == self.agent.unit else ("agent",)),
+                largest,
             )
-        if isinstance(env, Corridor) and env.wrong_lick > 0:
-            raise Mistake("a lick that is scored as wrong must not pay; write 0 or less", "env", "wrong_lick")
+        if (count := len(self.checkpoints)) > MAX_CHECKPOINTS:
+            message = f"each run would save {count:,} checkpoints; the limit is {MAX_CHECKPOINTS:,}."
+            raise Mistake(f"{message} Raise `checkpoint_every`", "checkpoint_every")
 
     def check_follows(self, previous: "Phase") -> None:
         if self.agent.kind != previous.agent.kind:
             raise Mistake(f"a run keeps one kind of agent; write `{previous.agent.kind}`", "agent", "kind")
         before, now = ("x".join(map(str, phase.env.image_shape)) for phase in (previous, self))
-        resized = before != now
         for name, layers in self.networks.items():
             if layers != previous.networks.get(name, layers) and name not in self.reset:
-                cause = f" (the image was {before} and is now {now})" if resized and name == "encoder" else ""
+                cause = (
+                    f" (the image was {before} and is now {now})"
+                    if before != now and name == "encoder"
+                    else ""
+                )
                 raise Mistake(
                     f"the {name} network of `{previous.name}` does not fit `{self.name}`{cause}. "
                     f"Keep its sizes, or add `{name}` to this phase's `reset`",
                     "env" if cause else "agent",
                 )
-        if not resized and isinstance(self.env, Grid) and isinstance(previous.env, Grid):
+        if self.env.shows_like(previous.env):
             self.env.check_follows(previous.env)
-        if isinstance(self.env, Gym) and isinstance(previous.env, Gym):
-            resized |= self.env.found != previous.env.found or self.env.divisor != previous.env.divisor
-        if (resized or self.env.kind != previous.env.kind) and self.keeps_replay_of(previous):
+        elif self.keeps_replay_of(previous):
             raise Mistake(
                 "a replay cannot be kept for another kind or size of task; remove it from `keep`", "keep"
             )

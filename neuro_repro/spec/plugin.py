@@ -74,18 +74,21 @@ class Plugin(Settings):
 
     def classes(self) -> dict[str, Any]:
         """Runs the file. Its `RewardPrediction` is called `reward_prediction` in a spec."""
-        module, _ = self._ran()
-        return {
-            to_snake(name): value
-            for name, value in vars(module).items()
-            if isinstance(value, type) and value.__module__ == module.__name__ and not name.startswith("_")
-        }
+        return classes_in(self._ran()[0])
 
     def register(self) -> list[str]:
         """Makes Gymnasium's ids mean what this file says, whatever file ran since. Returns those ids."""
         _, registered = self._ran()
         gymnasium.registry.update(registered)
         return list(registered)
+
+
+def classes_in(module: ModuleType) -> dict[str, Any]:
+    return {
+        to_snake(name): value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__ and not name.startswith("_")
+    }
 
 
 @contextmanager
@@ -124,6 +127,11 @@ class Part(Settings):
     plugin: Plugin
     name: str
     options: dict[str, Any]
+
+    @classmethod
+    def of(cls, plugin: Plugin, own: Settings) -> "Part":
+        options = own.model_dump(mode="json", by_alias=True, round_trip=True)
+        return cls(plugin=plugin, name=to_snake(type(own).__name__), options=options)
 
     def build(self) -> Any:
         return self.plugin.classes()[self.name].model_validate(self.options)

@@ -3,29 +3,40 @@
 import json
 from typing import Any
 
+from pydantic.json_schema import models_json_schema
+
+from neuro_repro.spec.agent import Agent
+from neuro_repro.spec.analysis import Analysis
+from neuro_repro.spec.layers import LayerKind
 from neuro_repro.spec.models import Spec
-from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.task import Task
 
 
 def spec_schema() -> dict[str, Any]:
-    schema, phase = Spec.model_json_schema(), Phase.model_json_schema()
-    definitions = schema["$defs"]
+    families = {f.home: [f.named(name) for name in f.built_in()] for f in (Agent, Task, Analysis, LayerKind)}
+    kinds = [kind for family in families.values() for kind in family]
+    definitions = models_json_schema([(model, "validation") for model in (Spec, *kinds)])[1]["$defs"]
+    for kind in kinds:
+        own = {"const": kind.kind, "default": kind.kind, "description": "Selects this kind."}
+        definitions[kind.__name__]["properties"] = {"kind": own} | definitions[kind.__name__]["properties"]
     # Agent and environment blocks are merged before they are checked, so any key may be left out of one.
-    for name, definition in phase["$defs"].items():
-        definitions[name] = {key: value for key, value in definition.items() if key != "required"}
-    for holder in (schema, definitions["Condition"], definitions["PhaseEntry"]):
-        for key in ("agent", "env"):
-            kinds = phase["properties"][key]["oneOf"]
-            holder["properties"][key] = {
-                "description": holder["properties"][key]["description"],
-                "anyOf": kinds,
-            }
+    for name in definitions.keys() - {"Spec", "PhaseEntry", "Claim", "Test"}:
+        definitions[name].pop("required", None)
+    for holder in ("Spec", "Condition", "PhaseEntry"):
+        for key, family in {"agent": Agent.home, "env": Task.home}.items():
+            description = definitions[holder]["properties"][key]["description"]
+            definitions[holder]["properties"][key] = {"description": description, "family": family}
     definitions["Condition"]["type"] = ["object", "null"]
-    # These stand for a plug-in's classes, and are not written in a spec.
-    analyses = schema["properties"]["analyses"]["items"]
-    analyses["oneOf"].remove({"$ref": analyses["discriminator"]["mapping"].pop("own")})
-    for name in ("OwnAnalysis", "OwnLoss", "Part", "Plugin", "Interface"):
+
+    def completed(node: dict[str, Any]) -> dict[str, Any]:
+        if "family" in node:
+            node["anyOf"] = [{"$ref": f"#/$defs/{kind.__name__}"} for kind in families[node.pop("family")]]
+        if "le" in node:  # pydantic does not translate an upper bound that follows a validator.
+            node["maximum"] = node.pop("le")
+        return node
+
+    for name in ("OwnLoss", "Part", "Plugin", "Interface"):  # These are found, not written.
         definitions.pop(name, None)
-    # pydantic does not translate an upper bound that follows a validator.
-    schema = json.loads(json.dumps(schema).replace('"le":', '"maximum":'))
+    schema = {**definitions.pop("Spec"), "$defs": definitions}
+    schema = json.loads(json.dumps(schema), object_hook=completed)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from neuro_repro.bits import training_fingerprint
 from neuro_repro.errors import InputError
-from neuro_repro.training.store import Store
-from neuro_repro.workers import workers
+from neuro_repro.spec.agent import Agent
+from neuro_repro.spec.task import Task
+from neuro_repro.training.store import Store, differences, training_fingerprint
+from neuro_repro.workers import Target, workers
 
 CONNECT_SECONDS = 15
 
@@ -22,11 +23,11 @@ class Cluster:
         self.jobs = max(1, sum(client.nthreads().values()))
 
     def map(
-        self, target: str, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
+        self, target: Target, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
     ) -> list[Any]:
         from distributed import KilledWorker, as_completed
 
-        shared = self._token, training_fingerprint(), target
+        shared = self._token, _fingerprint(), target
         self._client.subscribe_topic(self._token.name, lambda event: on_report(event[1]))
         futures = [self._client.submit(_in_own_worker, *shared, args, pure=False) for args in arguments]
         try:
@@ -61,7 +62,11 @@ def cluster(address: str, store: Store) -> Iterator[Cluster]:
             token.unlink(missing_ok=True)
 
 
-def _in_own_worker(token: Path, fingerprint: str, target: str, args: tuple[Any, ...]) -> Any:
+def _fingerprint() -> dict[str, str]:
+    return training_fingerprint(*Agent.built_in().values(), *Task.built_in().values())
+
+
+def _in_own_worker(token: Path, fingerprint: dict[str, str], target: Target, args: tuple[Any, ...]) -> Any:
     """Runs on dask's worker, which did not start with the settings that fix the bits."""
     from distributed import get_worker
 
@@ -70,10 +75,10 @@ def _in_own_worker(token: Path, fingerprint: str, target: str, args: tuple[Any, 
         raise InputError(
             f"The worker at {host.address} does not see {token.parent}. Choose an --out that all share."
         )
-    if training_fingerprint() != fingerprint:
+    if differing := differences(fingerprint, _fingerprint()):
         raise InputError(
             f"The worker at {host.address} has other code or libraries, so it would give other results. "
-            f"Install the same there.\nHere: {fingerprint}\nThere: {training_fingerprint()}"
+            f"Install the same there. These differ: {', '.join(differing)}."
         )
     task = host.state.tasks[host.get_current_task()]
 

@@ -2,7 +2,21 @@
 
 from typing import Any
 
-from neuro_repro.spec import a2c, dqn
+_CONV = {"kind": "conv", "kernel": 2}
+FORMAT_1_ENCODERS = {
+    "dqn": [
+        _CONV | {"channels": 16},
+        _CONV | {"channels": 32},
+        {"kind": "pool"},
+        {"kind": "linear", "units": 32},
+    ],
+    "a2c": [
+        _CONV | {"channels": 64, "kernel": 8, "stride": 2},
+        _CONV | {"channels": 32},
+        _CONV | {"channels": 64, "kernel": 3, "stride": 2},
+        {"kind": "linear", "units": 180},
+    ],
+}
 
 
 def migrated(phase: dict[str, Any], version: int) -> dict[str, Any]:
@@ -13,7 +27,9 @@ def _from_format_1(phase: dict[str, Any]) -> dict[str, Any]:
     """Default encoders had no padding, and goals and shuffles were drawn among the map's own cells."""
     agent, env = phase["agent"], phase["env"]
     if env["kind"] != "towers":
-        agent = {"encoder": {"dqn": dqn, "a2c": a2c}[agent["kind"]].PAPER_ENCODER} | agent
+        agent = {"encoder": FORMAT_1_ENCODERS[agent["kind"]]} | agent
+    if agent["kind"] == "a2c":
+        agent = agent | {"losses": {"own": agent.get("losses", {})}}
     if env["kind"] == "grid":
         env = env | {"paired_draws": False}
     return phase | {"agent": agent, "env": env}

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from math import ceil
 
-from neuro_repro.envs.tabular.kinds import make_task
-from neuro_repro.spec.base import Settings
-from neuro_repro.spec.cost import Cost, cost
+from neuro_repro.spec.agent import Cost
 from neuro_repro.spec.experiment import Variant
-from neuro_repro.spec.gym import Gym
-from neuro_repro.spec.phase import History, Phase
+from neuro_repro.spec.phase import MAX_BATCH_BYTES, History
 from neuro_repro.training.store import Store, history_digest
 
 
 @dataclass(frozen=True)
 class Batch:
+    label: str  # of the first variant with this history
     history: History
     seeds: list[int]
     steps: float  # expected, for one seed
     cost: Cost
+
+    @property
+    def most_seeds(self) -> int:
+        return min(self.cost.useful_batch, MAX_BATCH_BYTES // sum(self.cost.memory.values()))
 
     @property
     def seconds(self) -> float:
@@ -32,22 +33,16 @@ def waves(
     """One list of batches for each phase, longest first. Identical phases are trained once."""
     for depth in range(1, len(variants[0].phases) + 1):
         groups = []
-        for history in {history_digest(v.phases[:depth]): v.phases[:depth] for v in variants}.values():
+        firsts: dict[str, Variant] = {}
+        for variant in variants:
+            firsts.setdefault(history_digest(variant.phases[:depth]), variant)
+        for variant in firsts.values():
+            history, phase = variant.phases[:depth], variant.phases[depth - 1]
             entries = store.entries(history, seeds) if store else {}
             if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
-                groups.append(Batch(history, unfinished, _expected_steps(history[-1]), cost(history[-1])))
+                steps = phase.steps or phase.length * phase.env.episode_length
+                groups.append(Batch(variant.label, history, unfinished, steps, phase.agent.cost(phase)))
         yield _divided(groups, jobs)
-
-
-def _expected_steps(phase: Phase) -> float:
-    if isinstance(phase.env, Gym):
-        return phase.steps or phase.length * min(phase.env.time_limit, 100)  # a guess
-    return phase.steps or phase.length * _episode_length(phase.env)
-
-
-@lru_cache
-def _episode_length(task: Settings) -> float:
-    return make_task(task, 0).random_episode_length()
 
 
 def finish_seconds(batches: Sequence[Batch], jobs: int) -> float:
@@ -66,7 +61,7 @@ def _divided(groups: list[Batch], jobs: int) -> list[Batch]:
         ]
         return sorted(split, key=lambda batch: -batch.seconds)
 
-    parts = [ceil(len(group.seeds) / group.cost.largest_batch) for group in groups]
+    parts = [ceil(len(group.seeds) / group.most_seeds) for group in groups]
     best = batches()
     for _ in range(jobs):
         divisible = [i for i, group in enumerate(groups) if parts[i] < len(group.seeds)]

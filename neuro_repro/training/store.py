@@ -1,17 +1,21 @@
 """Results of phases, each under a hash of all that decides it. Deleting the store only costs time."""
 
-import hashlib
 import json
+import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
 
-from neuro_repro.bits import training_fingerprint
-from neuro_repro.files import Arrays, read_arrays, write_arrays
+from neuro_repro.files import Arrays, read_arrays, write_arrays, write_text
+from neuro_repro.fingerprint import digest, fingerprint
 from neuro_repro.spec.phase import History
+
+LIBRARIES = ("torch", "numpy", "numba", "llvmlite")
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,45 @@ class Store:
     folder: Path
     device: str = "cpu"
 
+    def _folder(self, history: History) -> Path:
+        code = digest(training_fingerprint(*kind_modules(history)))
+        return self.folder / f"{self.device}-{history_digest(history)}-{code}"
+
     def entries(self, history: History, seeds: Iterable[int]) -> dict[int, Entry]:
-        digest = history_digest(history)
-        return {seed: Entry(self.folder / f"{self.device}-{digest}" / str(seed)) for seed in seeds}
+        folder = self._folder(history)
+        return {seed: Entry(folder / str(seed)) for seed in seeds}
+
+    def open(self, history: History) -> list[str]:
+        """Before training. If the same settings were trained with other code, says what has changed since."""
+        own, now = self._folder(history) / "fingerprint.json", training_fingerprint(*kind_modules(history))
+        earlier = self.folder.glob(f"{self.device}-{history_digest(history)}-*/{own.name}")
+        changes = min(
+            (differences(json.loads(path.read_bytes()), now) for path in earlier), key=len, default=[]
+        )
+        write_text(own, json.dumps(now))
+        return changes
 
 
 def history_digest(history: History) -> str:
-    settings = [phase.essentials for phase in history]
-    return hashlib.sha256(json.dumps([training_fingerprint(), settings]).encode()).hexdigest()[:32]
+    return digest([phase.essentials for phase in history])
+
+
+def kind_modules(history: History) -> list[str]:
+    return sorted(
+        {module for phase in history for kind in (phase.agent, phase.env) for module in kind.modules()}
+    )
+
+
+def training_code(*modules: str) -> dict[str, str]:
+    return fingerprint([f"{__package__}.fit", *modules])
+
+
+@cache
+def training_fingerprint(*modules: str) -> dict[str, str]:
+    """Differs whenever the same phase might train to other bits."""
+    libraries = {name: version(name) for name in LIBRARIES}
+    return training_code(*modules) | libraries | {"the processor's type": platform.machine()}
+
+
+def differences(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    return [name for name in then | now if then.get(name) != now.get(name)]

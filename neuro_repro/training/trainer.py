@@ -12,16 +12,30 @@ from typing import Any
 import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.loggers import CSVLogger, TensorBoardLogger
 
 # How many CPU ranks, or which GPUs.
 Devices = int | list[int]
 
 
-def make_trainer(device: str, devices: Devices, *callbacks: Callback, **options: Any) -> Trainer:
+def make_trainer(
+    device: str, devices: Devices, *callbacks: Callback, logs: tuple[str, Path] | None = None, **options: Any
+) -> Trainer:
     torch.backends.nnpack.set_flags(False)  # Its bits depend on the CPU's caches.
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="pytorch_lightning")
+    if logs:
+        kind, folder = logs
+        logger = (
+            CSVLogger(folder, "", flush_logs_every_n_steps=1)
+            if kind == "csv"
+            else TensorBoardLogger(folder, "", flush_secs=5)
+        )
+        unwanted = dict.fromkeys(
+            ("enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False
+        )
+        options |= {"logger": logger, "log_every_n_steps": 1, **unwanted}
     return Trainer(
         accelerator=device,
         devices=devices,
@@ -29,7 +43,7 @@ def make_trainer(device: str, devices: Devices, *callbacks: Callback, **options:
         # Otherwise Lightning takes a surrounding Slurm or MPI job for its own.
         plugins=[LightningEnvironment()],
         max_epochs=1,
-        barebones=True,
+        barebones=not logs,
         callbacks=list(callbacks),
         **options,
     )

@@ -1,29 +1,14 @@
 # Every size, seed and search of the papers. It has not been run, so it has no lock and no hashes.
+vars:
+  - ../index.yaml
+
 stages:
   paper:
-    foreach:
-      - predictive-2b
-      - predictive-2c
-      - predictive-2ef
-      - predictive-2g
-      - predictive-3be
-      - predictive-3c
-      - predictive-3d
-      - predictive-3g
-      - predictive-3h
-      - predictive-4efg
-      - predictive-4i
-      - predictive-5cd
-      - predictive-5fg
-      - predictive-a2b
-      - predictive-a2c
-      - predictive-weights
-      - towers
-      - towers-quick
+    foreach: ${at_paper_scale}
     do:
-      cmd: neuro-repro run ../../specs/${item}.yaml --scale paper --out results/${item} --store ../../.store
+      cmd: neuro-repro run ../../specs/${key}.yaml --scale paper --out results/${key} --store ../../.store
       deps:
         - ../../neuro_repro
-        - ../../specs/${item}.yaml
+        - ../../specs/${key}.yaml
       outs:
-        - results/${item}
+        - results/${key}

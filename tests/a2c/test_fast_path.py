@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AIDS, towers_phase
 
+from neuro_repro.agents.a2c.agent import A2c
 from neuro_repro.agents.a2c.dense import DenseA2c, DensePolicy
 from neuro_repro.agents.a2c.fast import FastPolicy
-from neuro_repro.agents.a2c.parameters import folded, start_state, untrained_weights
+from neuro_repro.agents.a2c.module import A2cModule
+from neuro_repro.agents.a2c.parameters import folded, start_state
 from neuro_repro.agents.a2c.rollout import collect
-from neuro_repro.envs.towers.batch import TowersBatch
-from neuro_repro.spec.a2c import A2c
 from neuro_repro.streams import stream
+from neuro_repro.tasks.towers.batch import TowersBatch
 
 
 def assert_matches_dense(phase, steps=60, count=2):
@@ -26,7 +27,7 @@ def assert_matches_dense(phase, steps=60, count=2):
         environments = TowersBatch(phase.env, [stream(0, str(i)) for i in range(count)])
         random = np.random.default_rng(0)
         state = np.zeros((count, phase.agent.core_size), np.float32)
-        fresh = np.ones(count, bool)
+        episode_starts = np.ones(count, bool)
         for scale in (
             0.9,
             1,
@@ -36,9 +37,9 @@ def assert_matches_dense(phase, steps=60, count=2):
                 for name in phase.parameter_shapes
             }
             policy.begin(weights, state)
-            rollout = collect(policy, environments, fresh, random.random((steps, count)))
+            rollout = collect(policy, environments, episode_starts, random.random((steps, count)))
             logits, values, states, feature = policy.outputs()
-            state, fresh = states[-1].float().numpy().copy(), rollout.ended[-1]
+            state, episode_starts = states[-1].float().numpy().copy(), rollout.ended[-1]
         sum(
             (output * torch.tensor(random.normal(size=output.shape), dtype=dtype)).sum()
             for output in (logits, values)
@@ -50,7 +51,7 @@ def assert_matches_dense(phase, steps=60, count=2):
                 "values": values.detach(),
                 "states": states,
                 "feature": feature,
-                "beyond": rollout.beyond,
+                "bootstrap_values": rollout.bootstrap_values,
             }
         )
         results[-1] |= {name: weight.grad for name, weight in weights.items()}
@@ -98,7 +99,7 @@ def test_any_layers(maps, tail, core, hidden, core_relu):
 @pytest.mark.parametrize("core_relu", [False, True])
 def test_the_relu_after_the_core_changes_what_the_heads_get_and_not_the_state(core_relu):
     phase = towers_phase(agent={"core_relu": core_relu})
-    network = DenseA2c(phase, untrained_weights(phase, 0))
+    network = DenseA2c(phase, A2cModule.untrained_weights(phase, 0))
     frames = torch.randint(256, (6, 2, 60, 60), generator=torch.Generator().manual_seed(0))
     logits, values, states, _ = network(frames, torch.zeros(6, 2, dtype=bool), torch.zeros(2, 12))
     assert (states < 0).any()

@@ -7,22 +7,24 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AIDS, Notebook, assert_same, begin, finish, towers_phase, train
+from support import AIDS, assert_same, begin, finish, towers_phase, train
 
 from neuro_repro.agents.a2c import losses
 from neuro_repro.agents.a2c.dense import DenseA2c
 from neuro_repro.agents.a2c.module import A2cModule
 from neuro_repro.agents.a2c.rollout import Rollout, advantages, sample_actions, squared_advantage_gradient
-from neuro_repro.envs.towers.batch import Step
+from neuro_repro.tasks.batch import Step
 
 
 def test_advantages_on_paper():
     # The first environment's trial ends at step 1; the second's is cut off there, where the value is 8.
     ended = np.array([[0, 0], [1, 1], [0, 0]], bool)
     rewards = np.array([[1.0, 1], [2, 2], [0, 0]])
-    beyond = np.array([[0.0, 0], [0, 8], [4, 4]])
+    bootstrap_values = np.array([[0.0, 0], [0, 8], [4, 4]])
     values = np.array([[1.0, 1], [2, 2], [6, 6]])
-    estimates = advantages(Rollout(None, None, rewards, ended, None, None, beyond), values, 0.5, 0.5)
+    estimates = advantages(
+        Rollout(None, None, rewards, ended, None, None, bootstrap_values), values, 0.5, 0.5
+    )
     assert estimates.tolist() == [[1 + 0.25 * 0, 1 + 0.25 * 4], [0, 4], [-4, -4]]
 
 
@@ -30,20 +32,20 @@ def test_advantages_on_paper():
 def test_a_value_loss_through_its_target_matches_autograd(seed, discount, gae_lambda):
     random, shape = np.random.default_rng(seed), (12, 3)
     ended, rewards = random.random(shape) < 0.2, random.normal(size=shape)
-    beyond = random.normal(size=shape) * (ended & (random.random(shape) < 0.5))
-    beyond[-1] = random.normal(size=3)
+    bootstrap_values = random.normal(size=shape) * (ended & (random.random(shape) < 0.5))
+    bootstrap_values[-1] = random.normal(size=3)
     values = torch.tensor(random.normal(size=shape), requires_grad=True)
 
     plain, estimate = [], torch.zeros(3)
     for step in reversed(range(12)):
         goes_on = torch.tensor(~ended[step] & (step < 11))
-        following = torch.where(goes_on, values[(step + 1) % 12], torch.tensor(beyond[step]))
+        following = torch.where(goes_on, values[(step + 1) % 12], torch.tensor(bootstrap_values[step]))
         difference = torch.tensor(rewards[step]) + discount * following - values[step]
         estimate = difference + discount * gae_lambda * goes_on * estimate
         plain.append(estimate)
     expected = torch.stack(plain).square().mean()
 
-    rollout = Rollout(None, None, rewards, ended, None, None, beyond)
+    rollout = Rollout(None, None, rewards, ended, None, None, bootstrap_values)
     estimates = advantages(rollout, values.detach().numpy(), discount, gae_lambda)
     gradient = squared_advantage_gradient(rollout, estimates, discount, gae_lambda)
     loss = losses.squared_advantage_loss(values, torch.tensor(estimates), torch.tensor(gradient))
@@ -68,8 +70,8 @@ def test_losses_on_paper():
         (2 * log(2) - log(4)) / 2, abs=1e-6
     )
     assert losses.entropy(logits) == pytest.approx(1.5 * log(2))
-    assert losses.balance_loss(logits, torch.tensor([[True], [False]])) == pytest.approx(0.25**2)
-    assert losses.balance_loss(logits, torch.tensor([[False], [False]])) == 0
+    assert losses.balance_loss(logits, torch.tensor([[True], [False]]), (1, 2)) == pytest.approx(0.25**2)
+    assert losses.balance_loss(logits, torch.tensor([[False], [False]]), (1, 2)) == 0
     loss = losses.value_loss(values, advantage)
     loss.backward()
     assert (loss.item(), values.grad.tolist()) == (2.5, [[-2], [1]])
@@ -100,7 +102,7 @@ class AlwaysRewarded:
 
 
 def test_a_time_limit_is_not_an_ending(monkeypatch):
-    monkeypatch.setattr("neuro_repro.agents.a2c.module.TowersBatch", AlwaysRewarded)
+    monkeypatch.setattr("neuro_repro.tasks.towers.batch.TowersBatch", AlwaysRewarded)
     phase = towers_phase(
         agent={"discount": 0.9, "learning_rate": 0.03, "rate_decay": 0.5, "rollout": 10}, steps=12_000
     )
@@ -115,10 +117,10 @@ def test_only_a_finished_environments_state_is_cleared():
     agent = begin((towers_phase({"time_limit": 1000}, AIDS | {"rollout": 400}, steps=4000),))
     finish(agent, training_steps=2)
     policy = agent.policy
-    fresh = policy._fresh[1:]
-    assert (fresh.any(1) & ~fresh.all(1)).any()
-    assert not policy._before[1:][fresh].any()
-    np.testing.assert_array_equal(policy._before[1:][~fresh], policy._after[:-1][~fresh])
+    episode_starts = policy._episode_starts[1:]
+    assert (episode_starts.any(1) & ~episode_starts.all(1)).any()
+    assert not policy._before[1:][episode_starts].any()
+    np.testing.assert_array_equal(policy._before[1:][~episode_starts], policy._after[:-1][~episode_starts])
 
 
 @pytest.mark.parametrize("depth", [1, 2])
@@ -127,7 +129,7 @@ def test_resumed_or_not(depth):
     *before, whole = [None, *train(*history)]
     stopped = begin(history, before=before[-1])
     finish(stopped, training_steps=3)
-    resumed = finish(A2cModule(history, stopped.states(), Notebook()))
+    resumed = finish(A2cModule(history, stopped.states()))
     assert_same(whole.weights[0], resumed.weights[0])
     assert_same(whole.outcomes[0].state, resumed.outcomes[0].state)
     assert_same(whole.outcomes[0].log, resumed.outcomes[0].log)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from support import AIDS, assert_same, towers_phase, train
+from support import AIDS, assert_same, towers_phase, train, train_as_rank
 
 from neuro_repro.workers import workers
 
@@ -16,9 +16,7 @@ def test_ranks_share_the_trials_keep_equal_weights_and_count_each_step_once(tmp_
     (alone,) = train(towers_phase(agent=agent, **SETTINGS))
     phase = towers_phase(agent=agent | {"ranks": 2}, **SETTINGS)
     with workers(2) as pool:
-        first, second = pool.map(
-            "support:train_as_rank", [(rank, tmp_path / "meeting", phase) for rank in (0, 1)]
-        )
+        first, second = pool.map(train_as_rank, [(rank, tmp_path / "meeting", phase) for rank in (0, 1)])
 
     assert_same(first["weights"], second["weights"])
     assert (first["towers"] != second["towers"]).any()

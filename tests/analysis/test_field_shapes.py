@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from neuro_repro.analysis.fields import coherence, has_place_field, skew
-from neuro_repro.analysis.geometry import goal_expansion, steps_between
+from neuro_repro.measures.fields import coherence, field_measures, skew
+from neuro_repro.measures.geometry import goal_expansion, steps_between
 
 ROWS, COLUMNS = np.indices((8, 8)).reshape(2, -1)
 STEPS = steps_between(ROWS, COLUMNS)
@@ -18,20 +18,24 @@ def test_a_bump_is_a_place_field_until_its_cells_are_shuffled(cell, width, seed)
     bump = np.exp(-((ROWS - ROWS[cell]) ** 2 + (COLUMNS - COLUMNS[cell]) ** 2) / (2 * width**2))
     fields = np.column_stack([bump, np.random.default_rng(seed).permutation(bump)])
     assert coherence(fields, STEPS == 1)[0] > 0.9
-    assert has_place_field(fields, ROWS, COLUMNS).tolist() == [1, 0]
+    assert place_cells(fields).tolist() == [1, 0]
+
+
+def place_cells(fields):
+    return field_measures(fields, ROWS, COLUMNS, np.ones(len(ROWS)))["place_cells"]
 
 
 def test_what_is_no_place_field():
     single_cell, broad = np.arange(64) == 20, 10 + ROWS
     fields = np.column_stack([single_cell, (ROWS + COLUMNS) % 2, broad, np.full(64, 0.1), -broad])
-    assert has_place_field(fields, ROWS, COLUMNS).tolist() == [0] * 5
+    assert place_cells(fields).tolist() == [0] * 5
     assert coherence(fields, STEPS == 1)[1:] == pytest.approx([-1, 1, 0, 0], abs=0.01)
     border = (ROWS % 7 == 0) | (COLUMNS % 7 == 0)
     two = np.exp(-(STEPS[[9, 54]] ** 2) / 4).max(0)
     spread = np.column_stack([COLUMNS, COLUMNS - 3.5, ROWS < 4, border, two])
     assert (coherence(spread, STEPS == 1) > 0.5).all()
-    assert has_place_field(spread, ROWS, COLUMNS).tolist() == [0] * 5
-    assert np.isnan(has_place_field(np.full((64, 1), np.nan), ROWS, COLUMNS)).all()
+    assert place_cells(spread).tolist() == [0] * 5
+    assert np.isnan(place_cells(np.full((64, 1), np.nan))).all()
 
 
 @given(turn=st.integers(0, 7))

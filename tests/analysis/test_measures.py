@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
-from neuro_repro.analysis.geometry import layout_correlation, mean_cosine, principal_components, silent_share
-from neuro_repro.analysis.learning import smoothed
+from neuro_repro.measures.geometry import layout_correlation, mean_cosine, principal_components, silent_share
+from neuro_repro.measures.learning import smoothed
 
 seeds = st.integers(0, 1000).map(np.random.default_rng)
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuro_repro.analysis.claims import decide
-from neuro_repro.analysis.fields import laps_ahead, peaks, skaggs_information
-from neuro_repro.analysis.statistics import Sample, shares, slope_weights
-from neuro_repro.analysis.tuning import selectivity_index, turn_similarity
-from neuro_repro.envs.tabular.grid import grid_task
-from neuro_repro.recording.swap import choose_unit, swapped_links
-from neuro_repro.spec.grid import Grid
+from neuro_repro.analyses.preference_swap import choose_unit, swapped_links
+from neuro_repro.measures.claims import decide
+from neuro_repro.measures.fields import laps_ahead, peaks, skaggs_information
+from neuro_repro.measures.statistics import Sample, shares, slope_weights
+from neuro_repro.measures.tuning import selectivity_index, turn_similarity
+from neuro_repro.tasks.grid.mdp import grid_mdp
+from neuro_repro.tasks.grid.task import Grid
 
 NAN = np.nan
 
@@ -63,7 +63,7 @@ def test_selectivity():
 
 
 def test_the_swap_takes_the_unit_with_most_contrast_and_links_its_paths():
-    task = grid_task(Grid(map="." * 12 + "G"), 0)
+    task = grid_mdp(Grid(map="." * 12 + "G"), 0)
     responses = np.zeros((13, 2))
     responses[:, 0], responses[:12, 1] = 1, [1, 1, 1, 0, 0, 0, 0, 0.3, 0.2, 0.1, 0.1, 0.3]
     unit, preferred, other = choose_unit(responses, task)

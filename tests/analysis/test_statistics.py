@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from neuro_repro.analysis.claims import decide, decide_by_every_seed, deciding_test
-from neuro_repro.analysis.learning import time_to_criterion
-from neuro_repro.analysis.statistics import SHARE, Sample, estimate, mean_interval, seeds_to_decide
+from neuro_repro.measures.claims import decide, decide_by_every_seed, deciding_test
+from neuro_repro.measures.learning import time_to_criterion
+from neuro_repro.measures.statistics import SHARE, Sample, estimate, mean_interval, seeds_to_decide
 
 randoms = st.integers(0, 1000).map(np.random.default_rng)
 EXPERIMENTS = 4000

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from neuro_repro.analysis.choices import choice_measures, count_effect
-from neuro_repro.analysis.geometry import gradients, path_split
-from neuro_repro.analysis.tuning import monotonicity, tuning_curves
+from neuro_repro.measures.choices import choice_measures, count_effect
+from neuro_repro.measures.geometry import gradients, path_split
+from neuro_repro.measures.tuning import monotonicity, tuning_curves
 
 NAN = np.nan
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.training.checkpoint import Checkpoint
-from neuro_repro.training.fit import fit
+from neuro_repro.training.fit import Job, fit
 from neuro_repro.training.store import Store
 
 SPECS = Path(__file__).parents[2] / "specs"
@@ -28,6 +28,6 @@ for name, changes in RUNS.items():
     history = load_experiment(SPECS / f"{name}.yaml", assignments=changes).variants[-1].phases
     with TemporaryDirectory() as folder:
         store = Store(Path(folder))
-        fit(store, history, [0])
+        fit(Job(store, history, [0]))
         final = store.entries(history, [0])[0].checkpoint(history[-1].checkpoints[-1])
         print(name, Checkpoint.load(final).sha256)

@@ -8,9 +8,9 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PREDICTIVE, Notebook, assert_same, begin, finish, phase, train
+from support import PREDICTIVE, assert_same, begin, finish, phase, train
 
-from neuro_repro.agents.dqn.module import DqnModule
+from neuro_repro.agents.dqn.tabular_module import TabularDqnModule
 
 
 def assert_same_run(first, second, seed):
@@ -44,10 +44,10 @@ def test_resumed_or_not_and_beside_a_seed_that_starts_afresh(depth):
     ) * depth
     *before, whole = [None, *train(*history, seeds=(0, 1))]
     stopped = begin(history, (0,), before[-1])
-    stopped.training_step()
+    finish(stopped, 1)
     assert stopped.remaining() > 0
     states = stopped.states() | begin(history, (1,), before[-1]).states()
-    resumed = finish(DqnModule(history, states, Notebook()))
+    resumed = finish(TabularDqnModule(history, states))
     for seed in (0, 1):
         assert_same_run(whole, resumed, seed)
 
@@ -60,9 +60,9 @@ def test_the_t_maze_alone_in_a_batch_and_resumed():
         ),
     )
     stopped = begin(history, (1,))
-    stopped.training_step()
+    finish(stopped, 1)
     assert_same_run(
-        train(*history, seeds=(0, 1, 2))[0], finish(DqnModule(history, stopped.states(), Notebook())), 1
+        train(*history, seeds=(0, 1, 2))[0], finish(TabularDqnModule(history, stopped.states())), 1
     )
 
 
@@ -83,7 +83,7 @@ def test_a_diverged_run_finishes_and_leaves_its_batch_mates_alone(env):
     healthy = begin(history, (0, 1, 2))
     states = copy.deepcopy(healthy.states())
     states[1]["encoder.weights"][:] = np.nan
-    spoilt, healthy = finish(type(healthy)(history, states, Notebook())), finish(healthy)
+    spoilt, healthy = finish(type(healthy)(history, states)), finish(healthy)
     assert np.isnan(spoilt.weights[1]["encoder.output.bias"]).all()
     assert np.isfinite(spoilt.outcomes[1].log["score"]).all()
     for seed in (0, 2):

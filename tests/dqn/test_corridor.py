@@ -5,12 +5,11 @@ import pytest
 from support import begin, phase
 
 from neuro_repro.agents.dqn.experience import STAGE, TEST_NEXT, advance
-from neuro_repro.envs.tabular.corridor import BACK, FORWARD, LICK, corridor_task
-from neuro_repro.spec.tracks import Corridor
+from neuro_repro.tasks.corridor.task import BACK, FORWARD, LICK, Corridor
 
 
 def test_either_ending_shows_one_more_frame_of_the_same_grating():
-    task = corridor_task(Corridor(), 0)
+    task = Corridor().mdp(0)
     last, action = np.nonzero(task.ends)
     assert len(last) == 4
     np.testing.assert_array_equal(
@@ -25,9 +24,9 @@ def test_that_frame_is_bootstrapped_from_if_asked_and_never_acted_in(at_goal, co
     )
     agent = begin((settings.model_copy(update={"episodes": 100}),))
     agent.act()
-    (state, after), ended = agent.drawn[0][0, :, 0], corridor_task(settings.env, 0).variables["ended"]
+    (state, after), ended = agent.samples.states[0, :, 0], settings.env.mdp(0).variables["ended"]
     assert not ended[state].any()
-    assert set(agent.drawn[2][0, 1, 0][ended[after]]) == {continues}
+    assert set(agent.samples.continues[0, 0][ended[after]]) == {continues}
 
 
 @pytest.mark.parametrize(
@@ -44,7 +43,7 @@ def test_that_frame_is_bootstrapped_from_if_asked_and_never_acted_in(at_goal, co
 def test_the_score_of_a_policy(wrong_lick, vertical, angled, score):
     settings = phase({"kind": "corridor", "wrong_lick": wrong_lick}, {"test_episodes": 2000})
     agent, policy = begin((settings,)), np.full(settings.env.states, FORWARD)
-    policy[corridor_task(settings.env, 0).ends.any(1)] = vertical, angled
+    policy[settings.env.mdp(0).ends.any(1)] = vertical, angled
     agent.runs.counters[0, STAGE] = TEST_NEXT
     advance(
         agent.runs, agent.tables, np.eye(3, dtype=np.float32)[None, policy], agent.rules, np.ones(6, bool)

@@ -6,30 +6,28 @@ import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
-from support import OTHER_ROOM, PREDICTIVE, begin, phase, train
+from support import OTHER_ROOM, PREDICTIVE, begin, finish, phase, train
 
+from neuro_repro.agents.dqn.agent import PAPER_ENCODER
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.state import layouts
-from neuro_repro.envs.tabular.grid import OPEN_ARENA
-from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.kernels.adam import BETA1, adam_steps
 from neuro_repro.kernels.distinct import Numbering
 from neuro_repro.kernels.matrix import multiply
-from neuro_repro.spec.dqn import PAPER_ENCODER
+from neuro_repro.tasks.grid.task import OPEN_ARENA
 
 
-def plain_losses(network, images, drawn, options):
+def plain_losses(network, images, samples, options):
     """The three losses written a second time, for one run."""
-    states, actions, numbers = (torch.tensor(array) for array in drawn)
+    states, actions, next_actions, rewards, continues, next_values = map(torch.tensor, samples)
     z, z_next = (network.encoder(images[part.long()]) for part in states[0])
-    reward, continues, next_value = numbers[0]
-    value = network.values(z)[torch.arange(len(z)), actions[0, 0]]
+    value = network.values(z)[torch.arange(len(z)), actions[0]]
     before, after = (network.encoder(images[part.long()]) for part in states[-1])
-    beyond = network.predict(after, actions[-1, 1]).detach() * numbers[-1, 1, :, None]
-    error = network.predict(before, actions[-1, 0]) - after - options.positive.horizon * beyond
+    further = network.predict(after, next_actions[-1]).detach() * continues[-1, :, None]
+    error = network.predict(before, actions[-1]) - after - options.positive.horizon * further
     previous = z[torch.arange(len(z)) - 1]
     return [
-        (value - reward - continues * next_value).square().mean(),
+        (value - rewards[0] - continues[0] * next_values[0]).square().mean(),
         error.square().mean(),
         sum(torch.exp(-5 * (z - other).norm(dim=1)).mean() for other in (previous, z_next)),
     ]
@@ -38,14 +36,14 @@ def plain_losses(network, images, drawn, options):
 def assert_matches_torch(settings, seeds=(0, 1)):
     agent = begin((settings,), seeds)
     agent.act()
-    networks = [DenseDqn(settings, agent.networks.weights_of(run)).double() for run in seeds]
+    networks = [DenseDqn(settings, agent.plain_weights(run)).double() for run in seeds]
     values, logged = agent.values, agent.runs.loss_sums.copy()
     agent.learn()
     for run, network in enumerate(networks):
-        images = torch.tensor(make_task(settings.env, run).images[:, None]).double()
+        images = torch.tensor(settings.env.mdp(run).images[:, None]).double()
         np.testing.assert_allclose(values[run], network(images).detach(), atol=1e-5)
         losses = plain_losses(
-            network, images, [array[:, :, run] for array in agent.drawn], settings.agent.losses
+            network, images, [array[..., run, :] for array in agent.samples], settings.agent.losses
         )
         np.testing.assert_allclose(
             agent.runs.loss_sums[run] - logged[run], torch.stack(losses).detach(), rtol=1e-4
@@ -93,7 +91,7 @@ def test_encoding_only_what_is_needed_acts_as_encoding_everything_does(monkeypat
         episodes=4,
     )
     (needed,) = train(settings, seeds=(0, 1))
-    monkeypatch.setattr("neuro_repro.agents.dqn.module.MANY_STATES", ())
+    monkeypatch.setattr(type(settings.env), "has_few_states", True)
     (everything,) = train(settings, seeds=(0, 1))
     # Gradients are compared above, at one update; over many, Adam lets rounding errors grow.
     for name in ("replay", "tests", "target_values"):
@@ -136,9 +134,9 @@ def test_any_layers(maps, tail, latent, hidden, batch, pixels):
 def test_the_table_follows_the_weights_through_training():
     settings = phase(agent={"losses": PREDICTIVE, "learning_rate": 1e-2}, episodes=500)
     agent = begin((settings,))
-    agent.training_step()
-    network = DenseDqn(settings, agent.networks.weights_of(0))
-    expected = network(torch.tensor(make_task(settings.env, 0).images[:, None])).detach()
+    finish(agent, 1)
+    network = DenseDqn(settings, agent.plain_weights(0))
+    expected = network(torch.tensor(settings.env.mdp(0).images[:, None])).detach()
     np.testing.assert_allclose(agent.networks.value_table()[0], expected, atol=1e-5)
 
 
@@ -183,12 +181,12 @@ def test_a_weight_without_a_gradient_stands_still(pixels):
     settings, still = phase({"map": OPEN_ARENA, "goal": "random", "pixels": pixels}, {"batch_size": 2}), 0
     agent = begin((settings,), range(8))
     agent.act()
-    networks = [DenseDqn(settings, agent.networks.weights_of(run)).double() for run in range(8)]
+    networks = [DenseDqn(settings, agent.plain_weights(run)).double() for run in range(8)]
     agent.learn()
     for run, network in enumerate(networks):
-        images = torch.tensor(make_task(settings.env, run).images[:, None]).double()
-        (state, _), (action, _), (reward, continues, next_value) = (
-            torch.tensor(a[0, :, run]) for a in agent.drawn
+        images = torch.tensor(settings.env.mdp(run).images[:, None]).double()
+        (state, _), action, _, reward, continues, next_value = (
+            torch.tensor(array[0, ..., run, :]) for array in agent.samples
         )
         value = network(images[state.long()])[range(2), action]
         (value - reward - continues * next_value).square().mean().backward()

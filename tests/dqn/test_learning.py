@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from support import OTHER_ROOM, PREDICTIVE, assert_same, begin, finish, phase, train
 
-from neuro_repro.agents.dqn import state as state_module
 from neuro_repro.agents.dqn.experience import STORED, UPDATES
-from neuro_repro.agents.dqn.state import task_with_remembered_states
-from neuro_repro.envs.tabular.grid import grid_task
+from neuro_repro.agents.dqn.state import mdp_with_remembered_states
+from neuro_repro.tasks.grid.mdp import grid_mdp
+from neuro_repro.tasks.grid.task import Grid
 
 
 def replay_of(notebook):
@@ -23,40 +23,39 @@ def part(weights, network):
 
 def test_a_time_limit_is_not_an_ending(monkeypatch):
     def always_rewarded(grid, seed):
-        task = grid_task(grid, seed)
+        task = grid_mdp(grid, seed)
         return replace(task, rewards=np.ones_like(task.rewards), ends=np.zeros_like(task.ends))
 
-    monkeypatch.setattr(state_module, "make_task", always_rewarded)
+    monkeypatch.setattr(Grid, "mdp", always_rewarded)
     agent = begin((phase({"time_limit": 5}, {"learning_rate": 3e-3, "target_every": 25}, episodes=500),))
+    networks = agent.networks
     finish(agent)
-    np.testing.assert_allclose(agent.networks.value_table(), 10, atol=0.3)
+    np.testing.assert_allclose(networks.value_table(), 10, atol=0.3)
 
 
 def test_values_approach_the_discounted_reward():
     env = {"map": "....G", "time_limit": 50}
     agent = begin((phase(env, {"encoder": [], "learning_rate": 3e-3, "target_every": 50}, episodes=150),))
-    notebook = finish(agent)
-    np.testing.assert_allclose(
-        agent.networks.value_table()[0, :4, 1], 0.9 ** np.array([3, 2, 1, 0]), atol=0.02
-    )
+    networks, notebook = agent.networks, finish(agent)
+    np.testing.assert_allclose(networks.value_table()[0, :4, 1], 0.9 ** np.array([3, 2, 1, 0]), atol=0.02)
     assert notebook.outcomes[0].log["score"][-1] == 1
 
 
 def test_the_online_network_chooses_and_the_target_network_values():
     agent = begin((phase(agent={"learning_rate": 1e-2}, episodes=500),))
     first = agent.networks.value_table()[0].copy()
-    agent.training_step()
+    finish(agent, 1)
     agent.act()
-    after = agent.drawn[0][0, 1, 0]
+    after = agent.samples.states[0, 1, 0]
     best = agent.values[0].argmax(1)[after]
     agent.learn()
     assert (best != first.argmax(1)[after]).any()
-    np.testing.assert_allclose(agent.drawn[2][0, 2, 0], 0.9 * first[after, best], rtol=1e-6)
+    np.testing.assert_allclose(agent.samples.next_values[0, 0], 0.9 * first[after, best], rtol=1e-6)
 
 
 def test_no_transition_spans_a_reset():
     settings = phase({"time_limit": 7}, episodes=40)
-    task, (notebook,) = grid_task(settings.env, 0), train(settings)
+    task, (notebook,) = grid_mdp(settings.env, 0), train(settings)
     state, action, after, next_action = replay_of(notebook).T
     np.testing.assert_array_equal(after, task.successors[state, action])
     within = np.setdiff1d(np.arange(len(state)), notebook.outcomes[0].log["step"] - 1)
@@ -66,7 +65,7 @@ def test_no_transition_spans_a_reset():
 
 def test_the_papers_goal_leads_to_the_episodes_start():
     settings = phase(agent={"at_goal": "bootstrap_from_start", "sampling": "adjacent"}, episodes=20)
-    task, (notebook,) = grid_task(settings.env, 0), train(settings)
+    task, (notebook,) = grid_mdp(settings.env, 0), train(settings)
     state, action, after, next_action = replay_of(notebook).T
     ends = notebook.outcomes[0].log["step"]
     won = task.ends[state[ends - 1], action[ends - 1]]
@@ -81,7 +80,7 @@ def test_adjacent_samples_are_neighbours_in_a_replay_that_has_wrapped():
     )
     for _ in range(60):
         agent.act()
-        np.testing.assert_array_equal(agent.drawn[1][1, 1], agent.drawn[1][0, 0])
+        np.testing.assert_array_equal(agent.samples.next_actions[1], agent.samples.actions[0])
         agent.learn()
 
 
@@ -95,7 +94,7 @@ def test_losses_change_neither_updates_nor_target_copies():
                 copies.append(agent.runs.counters[0, UPDATES] - 1)
                 target = agent.runs.target_values.copy()
             agent.learn()
-        outcome = agent.journal.outcomes[0]
+        outcome = agent.outcomes[0]
         assert copies == list(range(0, outcome.updates, 20))
         assert outcome.updates == outcome.env_steps - 7 == outcome.state["encoder.adam_steps"]
         counts.append(outcome.updates)
@@ -103,11 +102,11 @@ def test_losses_change_neither_updates_nor_target_copies():
 
 
 def test_conditions_with_one_seed_start_from_the_same_weights():
-    first, second = (
-        begin((phase(agent={"losses": losses}),), (0, 1)).networks for losses in ({}, PREDICTIVE)
-    )
-    assert_same(first.weights_of(1), second.weights_of(1))
-    assert (first.weights_of(0)["encoder.conv1.weight"] != first.weights_of(1)["encoder.conv1.weight"]).all()
+    first, second = (begin((phase(agent={"losses": losses}),), (0, 1)) for losses in ({}, PREDICTIVE))
+    assert_same(first.plain_weights(1), second.plain_weights(1))
+    assert (
+        first.plain_weights(0)["encoder.conv1.weight"] != first.plain_weights(1)["encoder.conv1.weight"]
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ def test_a_later_learning_rate_takes_effect():
     agent = begin(history, before=first)
     agent.act()
     agent.learn()
-    change = agent.networks.weights_of(0)["value.output.bias"] - first.weights[0]["value.output.bias"]
+    change = agent.plain_weights(0)["value.output.bias"] - first.weights[0]["value.output.bias"]
     assert abs(change).max() == pytest.approx(0.03, rel=1e-3)  # Adam's first step is the rate.
 
 
@@ -134,7 +133,7 @@ def test_a_reset_network_starts_anew_and_the_others_go_on():
     history = phase(), phase(reset=["value"])
     (first,) = train(history[0])
     agent = begin(history, before=first)
-    weights = agent.networks.weights_of(0)
+    weights = agent.plain_weights(0)
     assert_same(part(weights, "encoder"), part(first.weights[0], "encoder"))
     assert abs(weights["value.output.weight"] - first.weights[0]["value.output.weight"]).mean() > 0.05
     assert (agent.stack["value.adam_steps"], agent.stack["encoder.adam_steps"]) == (
@@ -158,7 +157,7 @@ def test_the_replay_is_kept_while_the_maze_stays_or_when_asked(second, is_kept):
     old, new = replay_of(first), replay_of(last)
     assert len(new) == last.outcomes[0].env_steps + is_kept * len(old)
     if is_kept:
-        before, now = grid_task(history[0].env, 0), task_with_remembered_states(history, 0)
+        before, now = grid_mdp(history[0].env, 0), mdp_with_remembered_states(history, 0)
         kept = new[: len(old)]
         np.testing.assert_array_equal(now.images[kept[:, [0, 2]]], before.images[old[:, [0, 2]]])
         np.testing.assert_array_equal(

@@ -5,8 +5,8 @@ from math import exp
 import pytest
 import torch
 
+from neuro_repro.agents.dqn.agent import NegativeLoss, PositiveLoss, ValueLoss
 from neuro_repro.agents.dqn.losses import Batch, Transitions, negative_loss, positive_loss, value_loss
-from neuro_repro.spec.dqn import NegativeLoss, PositiveLoss, ValueLoss
 
 
 class Toy:

@@ -14,8 +14,8 @@ from neuro_repro.figures.chart import Chart, read_chart
 from neuro_repro.figures.clouds import draw_cloud
 from neuro_repro.figures.draw import draw
 from neuro_repro.figures.user_style import read_style
+from neuro_repro.pipeline.analyse.stage import analyse_stage
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages.analyse.stage import analyse_stage
 
 SPEC = """\
 name: known

@@ -9,8 +9,8 @@ from filelock import FileLock
 from safetensors.numpy import save_file
 
 from neuro_repro.errors import InputError
-from neuro_repro.files import read_arrays, write_arrays
-from neuro_repro.stages.outputs import write_files
+from neuro_repro.files import read_arrays, write_arrays, write_text
+from neuro_repro.pipeline.outputs import claim
 from neuro_repro.training.checkpoint import Checkpoint
 
 NAME = "../<script>$x$"
@@ -290,8 +290,13 @@ def test_a_blind_encoder_and_what_differs_are_named_by_check_run_and_the_report(
 
 
 def test_another_commands_folder_loses_nothing(home, command, tmp_path):
-    write_files(tmp_path, "manifold", {"tables/report.json": "{}"})
-    write_files(tmp_path, "plot", {"report.html": "theirs", "figures/embedding.png": "theirs"})
+    for stage, names in {
+        "manifold": ["tables/report.json"],
+        "plot": ["report.html", "figures/a.png"],
+    }.items():
+        claim(tmp_path, stage, names)
+        for name in names:
+            write_text(tmp_path / name, "theirs")
     before = files(tmp_path)
     assert "did not write this file" in command("run", home / "spec.yaml", "--out", tmp_path, code=2).stderr
     assert files(tmp_path) == before

@@ -2,14 +2,15 @@
 
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
-from dvc.repo import Repo
 from guides import ROOT, blocks, execute
 
-from neuro_repro import bits
-from neuro_repro.stages.pipeline import plan
+from neuro_repro import fingerprint
+from neuro_repro.pipeline.plan import plan
 
 
 @pytest.fixture
@@ -30,30 +31,43 @@ def test_a_new_clone_has_nothing_to_run(checkout):
     assert "Stage 'verify' didn't change" in output
 
 
+def plans(folder):
+    for name in ("predictive-4efg", "towers-quick"):
+        plan(ROOT / f"specs/{name}.yaml", folder / name)
+    return {
+        f"{path.stem.removesuffix('-code')}@{path.parent.name[0]}": path.read_text()
+        for path in folder.glob("*/*-code.json")
+    }
+
+
 @pytest.mark.parametrize(
-    ("file", "stages"),
+    ("file", "addition", "stages"),
     [
-        ("agents/dqn/losses.py", {"train@predictive-4efg", "record@predictive-4efg"}),
-        ("envs/towers/scene.py", {"train@towers-quick", "record@towers-quick", "analyse@towers-quick"}),
-        ("analysis/geometry.py", {"analyse@predictive-4efg", "analyse@towers-quick"}),
-        ("figures/style.py", {"plot@predictive-4efg", "plot@towers-quick"}),
-        ("spec/explain.py", {"plan@predictive-4efg", "plan@towers-quick"}),
+        ("agents/dqn/losses.py", "edited = 1", "train@p record@p analyse@p"),
+        ("agents/dqn/losses.py", '# a comment\n"""and a docstring"""', ""),
+        ("training/trainer.py", "edited = 1", "train@p train@t"),
+        ("tasks/towers/scene.py", "edited = 1", "train@t record@t analyse@t"),
+        ("analyses/field_shift.py", "edited = 1", "record@p analyse@p"),
+        ("measures/claims.py", "edited = 1", "analyse@p analyse@t"),
+        ("figures/style.py", "edited = 1", ""),
     ],
 )
-def test_an_edit_of_the_code_reaches_only_its_stages(checkout, monkeypatch, file, stages):
-    with Repo(checkout) as repo:
-        watched = [
-            s for s in repo.index.stages if s.name.partition("@")[2] in ("predictive-4efg", "towers-quick")
-        ]
-        edited = checkout / "neuro_repro" / file
-        assert {s.name for s in watched if any(edited.is_relative_to(d.fs_path) for d in s.deps)} == stages
+def test_an_edit_of_the_code_reaches_only_its_stages(checkout, monkeypatch, file, addition, stages):
+    before, edited = plans(checkout / "before"), checkout / "neuro_repro" / file
+    edited.write_text(edited.read_text() + addition)
+    monkeypatch.setattr(fingerprint, "PACKAGE", checkout / "neuro_repro")
+    after = plans(checkout / "after")
+    assert {stage for stage in before if before[stage] != after[stage]} == set(stages.split())
 
-    monkeypatch.setattr(bits, "PACKAGE", checkout / "neuro_repro")
-    before = bits.source_digest.__wrapped__(*bits.TRAINING_CODE)
-    edited.write_text("# edited")
-    assert (bits.source_digest.__wrapped__(*bits.TRAINING_CODE) != before) == file.startswith(
-        ("agents", "envs")
+
+def test_relocking_refuses_other_settings(checkout):
+    spec, lock = checkout / "specs/towers.yaml", (checkout / "dvc.lock").read_bytes()
+    spec.write_text(re.sub(r"steps: [\de]+", "steps: 5120", spec.read_text(), count=1))
+    result = subprocess.run(
+        [sys.executable, ROOT / "scripts/relock.py"], cwd=checkout, capture_output=True, text=True
     )
+    assert (result.returncode, result.stderr.split()[-1]) == (1, "results/plans/towers/train.json")
+    assert (checkout / "dvc.lock").read_bytes() == lock
 
 
 @pytest.mark.parametrize(
@@ -75,21 +89,19 @@ def test_an_edit_of_a_spec_reaches_only_its_stages(tmp_path, old, new, stages):
     assert {stage for stage, before, after in files if before.read_bytes() != after.read_bytes()} == stages
 
 
-def test_every_spec_of_the_papers_is_in_a_pipeline():
-    def stages(folder):
-        return yaml.safe_load((ROOT / folder / "dvc.yaml").read_text())["stages"]
-
+def test_every_spec_of_the_papers_is_named_once_in_the_pipelines():
     specs = {path.stem for start in ("predictive-", "towers") for path in ROOT.glob(f"specs/{start}*.yaml")}
-    index = yaml.safe_load((ROOT / "pipelines/index.yaml").read_text())
-    published = index["published"] + index["kept"]
-    assert specs - set(published) == {"predictive-weights"}
+    text = (ROOT / "pipelines/index.yaml").read_text()
+    index = yaml.safe_load(text)
+    assert (
+        sorted(re.findall(r"((?:predictive|towers)[\w-]*):", text))
+        == sorted(specs)
+        == sorted(index["at_paper_scale"])
+    )
+    assert specs - {*index["published"], *index["kept"]} == {"predictive-weights"}
     # The image holds the results that it does not regenerate, and no others.
     in_image = re.findall(r"^!paper_figures/([a-z][\w-]+)$", (ROOT / ".dockerignore").read_text(), re.M)
-    assert in_image == index["kept"]
-    assert set(stages(".")["claims"]["deps"]) > {f"paper_figures/{name}" for name in published}
-    assert set(stages("pipelines/paper")["paper"]["foreach"]) == specs
-    smoke = {name for out in stages("pipelines/smoke")["smoke"]["outs"] for name in out}
-    assert smoke == {f"paper_figures/{name}" for name in [*specs, "towers-recipes", "predictive-pages"]}
+    assert in_image == list(index["kept"])
 
 
 @pytest.mark.slow

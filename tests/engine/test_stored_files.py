@@ -7,9 +7,10 @@ import pytest
 
 from neuro_repro.files import read_arrays, write_arrays
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.layers import record_layers
-from neuro_repro.spec.gym import Gym, Interface
+from neuro_repro.recording.record import record
 from neuro_repro.spec.phase import Phase
+from neuro_repro.tasks.gymnasium.interface import Interface
+from neuro_repro.tasks.gymnasium.task import Gymnasium
 from neuro_repro.training.checkpoint import Checkpoint
 
 STORED = Path(__file__).parents[1] / "data/format-1"
@@ -22,7 +23,7 @@ def test_an_agent_of_format_1_acts_as_it_did_even_when_saved_again(tmp_path, nam
     then = Recording.load(STORED / f"{name}.npz")
     for path in (STORED / f"{name}.safetensors", tmp_path / "again.safetensors"):
         checkpoint = Checkpoint.load(path)
-        (now,) = record_layers(checkpoint, [checkpoint.phase.agent.main_layer], steps, 0).values()
+        (now,) = record(checkpoint, [checkpoint.phase.agent.main_layer], steps, 0).values()
         np.testing.assert_allclose(now.activity, then.activity, atol=1e-6)
         for variable, values in then.variables.items():
             np.testing.assert_array_equal(now.variables[variable], values)
@@ -30,7 +31,7 @@ def test_an_agent_of_format_1_acts_as_it_did_even_when_saved_again(tmp_path, nam
 
 def test_an_a2c_of_format_1_keeps_the_unpadded_default_encoder(tmp_path):
     found = Interface(key=None, channels_last=False, shape=(1, 16, 16), dtype="uint8", actions=2, version="")
-    phase = Phase(name="a", steps=1, agent={"kind": "a2c"}, env=Gym(id="Gone-v0", interface=found))
+    phase = Phase(name="a", steps=1, agent={"kind": "a2c"}, env=Gymnasium(id="Gone-v0", interface=found))
     shapes = phase.parameter_shapes | {"encoder.linear1.weight": (180, 64)}
     assert shapes != phase.parameter_shapes
     weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}

@@ -7,8 +7,8 @@ import pytest
 import typer
 
 from neuro_repro.cli.published import verify
-from neuro_repro.stages.run import Device
-from neuro_repro.stages.verify import reference, tolerant
+from neuro_repro.pipeline.run import Device
+from neuro_repro.pipeline.verify import reference, tolerant
 from neuro_repro.workers import workers
 
 SPEC = """\

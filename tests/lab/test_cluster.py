@@ -80,13 +80,13 @@ def test_a_killed_worker_and_ctrl_c_change_no_bit(dask, command, tmp_path):
 
 def test_a_worker_with_other_code_or_without_the_folder_is_refused(dask, tmp_path, monkeypatch):
     with cluster.cluster(dask[0], Store(tmp_path)) as pool:
-        monkeypatch.setattr(cluster, "training_fingerprint", lambda: "another")
+        monkeypatch.setattr(cluster, "_fingerprint", lambda: {"torch": "another"})
         with pytest.raises(InputError, match="other code or libraries"):
-            pool.map("math:floor", [(1.5,)])
+            pool.map(abs, [(1.5,)])
         (token,) = tmp_path.iterdir()
         token.unlink()
         with pytest.raises(InputError, match="does not see"):
-            pool.map("math:floor", [(1.5,)])
+            pool.map(abs, [(1.5,)])
 
 
 @pytest.mark.slow

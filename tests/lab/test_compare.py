@@ -11,9 +11,9 @@ from scipy.stats import ortho_group, spearmanr
 
 import neuro_repro
 from neuro_repro import InputError, Recording
-from neuro_repro.analysis.conditions import Responses, shared_conditions
-from neuro_repro.analysis.samples import complete_samples
-from neuro_repro.analysis.similarity import compare_responses, similarities
+from neuro_repro.measures.conditions import Responses, shared_conditions
+from neuro_repro.measures.samples import complete_samples
+from neuro_repro.measures.similarity import compare_responses, similarities
 from neuro_repro.recording.readers.load import load_recording
 from neuro_repro.recording.readers.request import Request
 

@@ -6,17 +6,17 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from support import PREDICTIVE, SMALL_A2C, Notebook, assert_same, begin, finish, phase, towers_phase, train
+from support import PREDICTIVE, SMALL_A2C, assert_same, begin, finish, phase, towers_phase, train
 
 from neuro_repro.agents.a2c.dense import DenseA2c
-from neuro_repro.agents.dqn import gym_module
+from neuro_repro.agents.dqn import frames_module
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
-from neuro_repro.envs.gym import GymBatch, ImageEnv
 from neuro_repro.errors import InputError
-from neuro_repro.recording.layers import record_layers
-from neuro_repro.spec.gym import Gym
+from neuro_repro.recording.record import record
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.tasks.batch import EnvBatch
+from neuro_repro.tasks.gymnasium.env import ImageEnv
 from neuro_repro.training.checkpoint import Checkpoint
 
 
@@ -49,6 +49,10 @@ gymnasium.register("Toy-v0", Toy, disable_env_checker=True)
 LAYERS = {"encoder": [{"kind": "conv", "channels": 3, "kernel": 2}, {"kind": "linear", "units": 8}]}
 
 
+def task(block):
+    return phase(block).env
+
+
 def toy(**options):
     return {"kind": "gymnasium", "id": "Toy-v0", "time_limit": 5, "best_return": 5, "options": options}
 
@@ -57,7 +61,7 @@ def toy_phase(kind, env, length, **agent):
     if kind == "dqn":
         return phase(env, LAYERS | {"test_episodes": 1} | agent, episodes=length)
     settings = towers_phase(agent=SMALL_A2C | LAYERS | {"rollout": 8} | agent, steps=32 * length)
-    return settings.model_copy(update={"env": Gym(**env)})
+    return settings.model_copy(update={"env": task(env)})
 
 
 @pytest.mark.parametrize(
@@ -65,12 +69,12 @@ def toy_phase(kind, env, length, **agent):
     [((4, 5), (1, 4, 5)), ((4, 5, 3), (3, 4, 5)), ((2, 6, 7), (2, 6, 7)), ((6, 6, 1), (1, 6, 6))],
 )
 def test_channels_come_first(shape, seen):
-    assert ImageEnv(Gym(**toy(shape=list(shape)))).reset(seed=0)[0].shape == seen
+    assert ImageEnv(task(toy(shape=list(shape)))).reset(seed=0)[0].shape == seen
 
 
 def test_pay_for_surviving_is_not_taken_for_success():
     def score(**keys):
-        env = ImageEnv(Gym(**toy(ends_after=2) | keys))
+        env = ImageEnv(task(toy(ends_after=2) | keys))
         env.reset()
         return [env.step(0) for _ in range(2)][-1][-1]["score"]
 
@@ -101,7 +105,7 @@ def test_resuming_equals_not_stopping(kind):
     history = (toy_phase(kind, toy(noise="seeded"), 8, **options),)
     stopped = begin(history)
     finish(stopped, training_steps=3)
-    resumed = finish(type(stopped)(history, stopped.states(), Notebook()))
+    resumed = finish(type(stopped)(history, stopped.states()))
     whole = finish(begin(history))
     assert_same(resumed.outcomes[0].state, whole.outcomes[0].state)
     assert_same(resumed.outcomes[0].log, whole.outcomes[0].log)
@@ -132,7 +136,7 @@ def test_the_kernels_learn_from_frames_as_a_gpu_would(noise, encoder, losses, ep
     }
     settings = toy_phase("dqn", toy(noise=noise), episodes, **options)
     fast = train(settings)[0].outcomes[0].state
-    monkeypatch.setattr(gym_module, "FrameNetworks", partial(DenseStack, device=torch.device("cpu")))
+    monkeypatch.setattr(frames_module, "FrameNetworks", partial(DenseStack, device=torch.device("cpu")))
     dense = train(settings)[0].outcomes[0].state
     for name in ("encoder.means", "value.means", "prediction.means", "target.value"):
         np.testing.assert_allclose(fast[name], dense[name], atol=1e-4 * abs(dense[name]).max())
@@ -147,7 +151,7 @@ def test_the_replay_is_kept_in_order_and_no_transition_spans_a_reset():
 
 
 def test_an_environment_that_ignores_its_seed_cannot_resume():
-    first, second = (GymBatch(Gym(**toy(noise="unseeded")), 0, ["a"]) for _ in range(2))
+    first, second = (EnvBatch(task(toy(noise="unseeded")), 0, ["a"]) for _ in range(2))
     with pytest.raises(InputError, match="cannot resume"):
         second.restore(first.state())
 
@@ -155,7 +159,7 @@ def test_an_environment_that_ignores_its_seed_cannot_resume():
 @pytest.mark.parametrize(("kind", "layer", "units"), [("dqn", "encoder.conv1", 36), ("a2c", "core", 12)])
 def test_recordings_hold_the_numbers_in_info(kind, layer, units):
     settings = toy_phase(kind, toy(noise="seeded"), 1)
-    recording = record_layers(Checkpoint(train(settings)[0].weights[0], settings, 0), [layer], 7, 0)[layer]
+    recording = record(Checkpoint(train(settings)[0].weights[0], settings, 0), [layer], 7, 0)[layer]
     assert recording.activity.shape == (7, units)
     assert len(np.unique(recording.activity, axis=0)) == 7
     assert (recording.trial.tolist(), recording.variables["time"].tolist()) == (

@@ -1,13 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support import phase, towers_phase
 
+from neuro_repro.analyses.lesion import Lesion
 from neuro_repro.errors import InputError
+from neuro_repro.recording.controls import silenced, untrained_twin
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.layers import record_layers, silenced, untrained_twin
-from neuro_repro.spec.layer_analyses import Lesion
+from neuro_repro.recording.record import record
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.stages.lesion import ranked, record_lesions
 from neuro_repro.training.checkpoint import Checkpoint
 
 
@@ -27,7 +28,7 @@ def agent(settings):
 def test_silenced_units_give_zero_and_the_others_go_on(settings, layer):
     intact, width = agent(settings), settings.layers[layer][1].outputs
     before, after = (
-        record_layers(checkpoint, [layer], 5, 0)[layer].activity.reshape(5, width, -1)
+        record(checkpoint, [layer], 5, 0)[layer].activity.reshape(5, width, -1)
         for checkpoint in (intact, silenced(intact, layer, [0, 2]))
     )
     assert before[:, [0, 2]].any()
@@ -40,19 +41,24 @@ def test_rankings(rank_by, first):
     evidence = np.arange(4.0)
     activity = np.column_stack([np.ones(4), [9, 20, 20, 10], [0, 1, 0, 0], 5 - evidence / 10])
     variables = {"evidence": evidence, "row": evidence, "column": 0 * evidence}
-    order = ranked(Recording(activity, evidence, variables), Lesion(rank_by=rank_by), 4)
+    order = Lesion(rank_by=rank_by).ranked(Recording(activity, evidence, variables), 4)
     assert (order[0], order[-1]) == (first, 0)
 
 
 def test_a_channel_that_follows_the_agent_across_the_image_varies():
     follows, drifts = np.eye(4), np.arange(4)[:, None] * np.full(4, 0.01)
-    assert ranked(Recording(np.hstack([drifts, follows]), np.arange(4), {}), Lesion(), 2).tolist() == [1, 0]
+    assert Lesion().ranked(Recording(np.hstack([drifts, follows]), np.arange(4), {}), 2).tolist() == [1, 0]
 
 
-def test_each_size_has_its_random_controls():
-    lesions = record_lesions(agent(phase()), Lesion(counts=[3, 1], controls=2, episodes=5))
-    assert lesions.activity.sum(1).tolist() == [0, 1, 1, 1, 3, 3, 3]
-    assert lesions.variables["random"].tolist() == [False, False, True, True, False, True, True]
+def test_each_size_has_its_random_controls(tmp_path):
+    Lesion(counts=[3, 1], controls=2, episodes=5).probe(agent(phase()), tmp_path / "lesions.csv")
+    lesions = pd.read_csv(tmp_path / "lesions.csv", dtype={"units": str}, keep_default_na=False)
+    assert (
+        lesions["silenced"].tolist()
+        == lesions["units"].str.split().map(len).tolist()
+        == [0, 1, 1, 1, 3, 3, 3]
+    )
+    assert lesions["random"].tolist() == [False, False, True, True, False, True, True]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +68,7 @@ def test_each_size_has_its_random_controls():
         ("units: [1], counts: [2]", "without a ranking"),
         ("layer: encoder.pool1", "has no weights"),
         ("layer: prediction", "no part in acting"),
-        ("rank_by: evidence", "needs a task of kind towers"),
+        ("rank_by: evidence", "needs the variable `evidence`, which `ring` lacks"),
         ("layer: core", "there is no layer `core`"),
     ],
 )

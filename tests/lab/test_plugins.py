@@ -10,7 +10,7 @@ from support import assert_same, train
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_arrays, write_arrays
-from neuro_repro.recording.layers import evaluate
+from neuro_repro.recording.record import evaluate
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.plugin import Plugin
 from neuro_repro.training.checkpoint import Checkpoint
@@ -114,12 +114,18 @@ def test_an_a2c_loss_is_logged_and_changes_learning(load):
         ("def (", "seeds=1", "SyntaxError.*line 5"),
         ("class Mine(DqnLoss): pass", "seeds=1", "lacks the method `terms`"),
         ("class Positive(DqnLoss): pass", "seeds=1", "`positive`, which is taken"),
-        ("class A(Analysis):\n    def measure(self, r): pass", "seeds=1", "must name what it measures"),
     ],
 )
 def test_mistakes_in_loading(load, source, change, words):
     with pytest.raises(InputError, match=words):
         load(source, change)
+
+
+def test_an_analysis_must_name_its_measures(load):
+    with pytest.raises(InputError, match="must name what it measures"):
+        load(
+            "class A(Analysis):\n    def measure(self, r): pass", "analyses=[{kind: a}]", "conditions={a: {}}"
+        )
 
 
 @pytest.mark.parametrize(
@@ -174,7 +180,7 @@ def test_an_id_means_what_the_plugin_says_now_and_a_stock_id_needs_no_plugin(loa
             .env
         )
 
-    assert [env(side, "Mine-v0").make().observation_space.shape[1] for side in (3, 4, 3)] == [5, 6, 5]
+    assert [env(side, "Mine-v0").make_own().observation_space.shape[1] for side in (3, 4, 3)] == [5, 6, 5]
     assert env(3, "neuro_repro/Ring-v0") == env(4, "neuro_repro/Ring-v0")
 
 
@@ -196,7 +202,7 @@ def test_a_plugins_own_modules_are_found_hashed_and_never_stale(load, tmp_path):
     (tmp_path / "tools/sizes.py").write_text("from .deep import WIDTH")
     (tmp_path / "tools/deep.py").write_text("from base import WIDTH")
     (tmp_path / "rooms.py").write_text(
-        "from neuro_repro.envs.tabular.kinds import make_env\nRoom = lambda: make_env('ring')"
+        "from neuro_repro.tasks.tabular import make_env\nRoom = lambda: make_env('ring')"
     )
     found = []
     for helper, base, unused in ((2, 3, 0), (4, 3, 0), (4, 5, 0), (4, 5, 1)):

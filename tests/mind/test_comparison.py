@@ -7,10 +7,10 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LinearRegression
 
-from neuro_repro.analysis import decoding
-from neuro_repro.analysis.manifold import compare_manifolds, reconstruction_scores
-from neuro_repro.analysis.samples import complete_samples
 from neuro_repro.errors import InputError
+from neuro_repro.measures import decoding
+from neuro_repro.measures.manifold import compare_manifolds, reconstruction_scores
+from neuro_repro.measures.samples import complete_samples
 
 TRIALS = np.arange(1600) // 40
 

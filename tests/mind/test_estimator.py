@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from neuro_repro import MIND
-from neuro_repro.analysis.mind import estimator
+from neuro_repro.measures.mind import estimator
 
 SMALL = {"n_trees": 3, "n_landmarks": 40}
 

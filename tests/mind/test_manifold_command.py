@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from neuro_repro.cli import app
 from neuro_repro.errors import InputError
+from neuro_repro.pipeline.manifold.stage import manifold_stage
 from neuro_repro.recording.readers.request import Request
-from neuro_repro.stages.manifold.stage import manifold_stage
 
 ODD_NAME = "=1+</script><b>$x$"
 SETTINGS = {"seed": 0, "n_trees": 2, "n_landmarks": 30}

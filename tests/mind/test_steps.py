@@ -10,14 +10,14 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.stats import multivariate_normal
 
-from neuro_repro.analysis.mind import maps
-from neuro_repro.analysis.mind.forest import INDEX_BITS, Forest, best_cut
-from neuro_repro.analysis.mind.geodesics import LEAST_SURPRISE, geodesic_distances
-from neuro_repro.analysis.mind.landmarks import farthest_points
-from neuro_repro.analysis.mind.ppca import Cloud
-from neuro_repro.analysis.mind.sammon import sammon_embedding, weighted_error
-from neuro_repro.analysis.mind.states import distinct_states
-from neuro_repro.analysis.mind.transitions import log_transitions
+from neuro_repro.measures.mind import maps
+from neuro_repro.measures.mind.forest import INDEX_BITS, Forest, best_cut
+from neuro_repro.measures.mind.geodesics import LEAST_SURPRISE, geodesic_distances
+from neuro_repro.measures.mind.landmarks import farthest_points
+from neuro_repro.measures.mind.ppca import Cloud
+from neuro_repro.measures.mind.sammon import sammon_embedding, weighted_error
+from neuro_repro.measures.mind.states import distinct_states
+from neuro_repro.measures.mind.transitions import log_transitions
 
 RNGS = st.integers(0, 2**32).map(np.random.default_rng)
 

@@ -10,14 +10,15 @@ from scipy.stats import chisquare
 from support import phase
 
 from neuro_repro.agents.dense import initial_weights, load_weights, sequential
-from neuro_repro.envs.tabular.grid import grid_task, random_goal
 from neuro_repro.errors import InputError
+from neuro_repro.pipeline.notices import design_lines, design_warnings
 from neuro_repro.spec.blindness import blind_pixels
-from neuro_repro.spec.grid import Grid
-from neuro_repro.spec.gym import Gym, Interface
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.phase import Phase
-from neuro_repro.stages.notices import design_lines, design_warnings
+from neuro_repro.tasks.grid.mdp import grid_mdp, random_goal
+from neuro_repro.tasks.grid.task import Grid
+from neuro_repro.tasks.gymnasium.interface import Interface
+from neuro_repro.tasks.gymnasium.task import Gymnasium
 
 DEMO = ROOT / "specs/examples/moved-goal.yaml"
 OPEN = "#######\n#.....#\n#.....#\n#.....#\n#.....#\n#######"
@@ -208,9 +209,7 @@ def test_a_wall_changes_only_the_goal_and_the_images_that_it_covers(seed, wider)
     assert walled_goal in grids[1].cells()
     # The cell in which each cell's image shows the agent.
     shown, walled = (
-        dict(
-            zip(grid.cells(), map(tuple, np.argwhere(grid_task(grid, seed).images == 1)[:, 1:]), strict=True)
-        )
+        dict(zip(grid.cells(), map(tuple, np.argwhere(grid_mdp(grid, seed).images == 1)[:, 1:]), strict=True))
         for grid in grids
     )
     assert sorted(walled.values()) == grids[1].cells()
@@ -219,7 +218,7 @@ def test_a_wall_changes_only_the_goal_and_the_images_that_it_covers(seed, wider)
 
 def test_goals_and_shuffles_are_uniform_over_edge_and_inside():
     grid = Grid(map="...\n...\n..#", goal="random", shuffled=True)
-    tasks = [grid_task(grid, seed) for seed in range(800)]
+    tasks = [grid_mdp(grid, seed) for seed in range(800)]
     for counts in (
         sum(task.variables["goal"] for task in tasks),
         sum(task.images[4] == 1 for task in tasks).ravel()[:8],
@@ -256,7 +255,7 @@ def on_images(rows, columns, **agent):
         key=None, channels_last=False, shape=(1, rows, columns), dtype="uint8", actions=2, version=""
     )
     unit = "episodes" if agent["kind"] == "dqn" else "steps"
-    return Phase(name="a", agent=agent, env=Gym(id="Any-v0", interface=found), **{unit: 1})
+    return Phase(name="a", agent=agent, env=Gymnasium(id="Any-v0", interface=found), **{unit: 1})
 
 
 @given(rows=st.integers(1, 19), columns=st.integers(1, 19), kind=st.sampled_from(["dqn", "a2c"]))

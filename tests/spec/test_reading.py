@@ -13,7 +13,6 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuro_repro.envs.tabular.kinds import make_task
 from neuro_repro.errors import InputError
 from neuro_repro.spec.experiment import slug
 from neuro_repro.spec.load import SCALES, load_experiment
@@ -147,7 +146,7 @@ def test_a_new_wall_does_not_move_a_random_goal(load):
     text = SPEC.replace("#.G.#", "#???#").replace("kind: grid", "kind: grid\n      goal: random")
     text += '    env: {map: "#####\\n##..#\\n#???#\\n#...#\\n#####"}'
     for seed in range(8):
-        goals = [make_task(phase.env, seed).variables for phase in load(text).variants[0].phases]
+        goals = [phase.env.mdp(seed).variables for phase in load(text).variants[0].phases]
         assert len({(*cells["row"][cells["goal"]], *cells["column"][cells["goal"]]) for cells in goals}) == 1
     with pytest.raises(InputError, match="would move each seed's random goal"):
         load(text.replace("?", "."))
@@ -202,7 +201,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("[encoder]", "[core]", 26, "a dqn agent has no `core`"),
         ("[encoder]", "encoder", 26, "write a list"),
         ("kind: dqn", "kind: DQN", 4, "Did you mean `dqn`?"),
-        ("dqn\n  latent_size: 10", "a2c\n  core_size: 10", 17, "cannot learn `grid`"),
+        ("dqn\n  latent_size: 10", "a2c\n  core_size: 10", 15, "is measured in `steps`"),
         ("  kind: dqn\n", "", 3, "`kind` is missing"),
         ("episodes: 20", "steps: 20", 15, "measured in `episodes`"),
         ("name: second", "name: First", 24, "is taken"),
@@ -213,7 +212,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("#.G.#", "#BG.#", 21, "give it a reward in `other_goals`"),
         ("kind: grid", "kind: grid\n      goal_moves: 1", 18, "only a random goal can be moved"),
         ("kind: grid", "kind: grid\n      other_goals: {G: 1}", 18, "pattern"),
-        ("seeds: 2", "analyses: [{kind: selectivity}]", 2, "needs a task of kind corridor"),
+        ("seeds: 2", "analyses: [{kind: selectivity}]", 2, "needs the variable `vertical`"),
         ("seeds: 2", "analyses: [{kind: transfer, baseline: plane}]", 2, "Did you mean `plain`?"),
         ("seeds: 2", "sweep: {'agent.epsilon, agent.discount': [0.5]}", 2, "make each value a list"),
         ("conditions:", "sweep: {agent.epsilon: [0.5, 1]}\nconditions:\n  greedy: {agent: {epsilon: 0.1}}", 7, "`greedy` and `plain` are the same"),

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuro_repro.envs.towers.batch import TowersBatch
-from neuro_repro.envs.towers.env import TowersEnv
-from neuro_repro.spec.towers import Towers
+from neuro_repro.tasks.towers.batch import TowersBatch
+from neuro_repro.tasks.towers.env import TowersEnv
+from neuro_repro.tasks.towers.task import Towers
 
 # Short enough that a clumsy walker both finishes trials and runs out of time.
 TASK = Towers(length=20, max_towers=2, time_limit=75)

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from neuro_repro.envs.towers.bullet import BulletCamera
-from neuro_repro.envs.towers.raycast import RayCaster
-from neuro_repro.envs.towers.rules import FORWARD, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, Trials
-from neuro_repro.spec.towers import Towers
+from neuro_repro.tasks.towers.bullet import BulletCamera
+from neuro_repro.tasks.towers.raycast import RayCaster
+from neuro_repro.tasks.towers.rules import LEFT, RIGHT, Trials
+from neuro_repro.tasks.towers.task import FORWARD, TURN_LEFT, TURN_RIGHT, Towers
 
 SHORT = {"length": 30, "max_towers": 3}
 ODD = SHORT | {"gap": 2, "visibility": 9, "camera": {"field_of_view": 70, "height": 4, "stripe_distance": 30}}
@@ -120,7 +120,7 @@ def test_pybullet_memory_stays_flat_over_2000_resets():
 
 def test_the_ray_caster_loads_neither_pybullet_nor_torch():
     program = (
-        "import sys, gymnasium, neuro_repro.spec.towers; assert 'numba' not in sys.modules;"
+        "import sys, gymnasium, neuro_repro.tasks.towers.task; assert 'numba' not in sys.modules;"
         "gymnasium.make('neuro_repro/Towers-v0', renderer='raycast');"
         "assert not {'pybullet', 'torch'} & set(sys.modules)"
     )

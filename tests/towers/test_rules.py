@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuro_repro.envs.towers.env import TowersEnv
-from neuro_repro.envs.towers.rules import FORWARD, TURN_LEFT, TURN_RIGHT, Trials
-from neuro_repro.spec.towers import FIRST_TOWER, Towers
+from neuro_repro.tasks.towers.env import TowersEnv
+from neuro_repro.tasks.towers.rules import Trials
+from neuro_repro.tasks.towers.task import FIRST_TOWER, FORWARD, TURN_LEFT, TURN_RIGHT, Towers
 
 TO_ARMS = [FORWARD] * 201
 

@@ -1,1 +1,0 @@
-"""The advantage actor-critic with a GRU of Mochizuki-Freeman et al."""

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from neuro_repro.agents.a2c.agent import A2c
+from neuro_repro.files import Array
 from neuro_repro.kernels.gru import gru_backward, gru_step
-from neuro_repro.kernels.matrix import Array, aligned, copy_rows, relu_backward
+from neuro_repro.kernels.matrix import aligned, copy_rows, relu_backward
 from neuro_repro.kernels.simd import padded
 from neuro_repro.kernels.stream_encoder import StreamEncoder
 from neuro_repro.kernels.stream_layers import StreamLayer, in_order
-from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.phase import Phase
 
@@ -70,7 +71,7 @@ class FastPolicy:
         self._gates = self._recurrent.y.reshape(steps, environments, -1)
         self._before, self._new, self._after = (aligned(steps, environments, units) for _ in range(3))
         self._rows = np.empty((steps, environments), np.int32)
-        self._fresh = np.empty((steps, environments), bool)
+        self._episode_starts = np.empty((steps, environments), bool)
         self._core_relu = phase.agent_as(A2c).core_relu
 
     def _readout(self, states: Array) -> Array:
@@ -106,12 +107,12 @@ class FastPolicy:
         if self._encoder.frames_seen > FRAMES_REMEMBERED:
             self._encoder.clear()
 
-    def step(self, frames: Array, fresh: Array) -> Array:
+    def step(self, frames: Array, episode_starts: Array) -> Array:
         step, self._step = self._step, self._step + 1
-        self._rows[step], self._fresh[step] = self._encoder.encode(frames), fresh
+        self._rows[step], self._episode_starts[step] = self._encoder.encode(frames), episode_starts
         before = self._before[step]
         before[:] = self._state
-        before[fresh] = 0
+        before[episode_starts] = 0
         self._state = self._after[step]
         drives = self._encoder.layers[-1].y
         gru_step(
@@ -160,7 +161,14 @@ class FastPolicy:
         if self._core_relu:
             relu_backward(states, dstates.reshape(count, -1))
         dgates = self._recurrent.zero_gradient(count).reshape(self._gates.shape)
-        saved = self._rows, self._recurrent.weights, self._before, self._gates, self._new, self._fresh
+        saved = (
+            self._rows,
+            self._recurrent.weights,
+            self._before,
+            self._gates,
+            self._new,
+            self._episode_starts,
+        )
         gru_backward(*saved, dstates, self._encoder.zero_gradient(), dgates)
         recurrent = self._recurrent.backward(self._before.reshape(count, -1), in_order(count), states[:0])
         return [*self._encoder.backward(self._lowest), recurrent, *heads]

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from neuro_repro.envs.towers.rules import TURN_LEFT, TURN_RIGHT
-
 
 @dataclass(frozen=True)
 class Steps:
@@ -40,11 +38,14 @@ def entropy(logits: Tensor) -> Tensor:
 
 
 def balance_loss(
-    logits: Tensor, in_arms: Tensor, over_ranks: Callable[[Tensor], Tensor] = lambda x: x
+    logits: Tensor,
+    in_arms: Tensor,
+    turns: tuple[int, int],
+    over_ranks: Callable[[Tensor], Tensor] = lambda x: x,
 ) -> Tensor:
     """The squared mean of P(right) - P(left) in the arms. `over_ranks` averages over DDP's ranks."""
-    chances = logits.softmax(-1)
-    own = ((chances[..., TURN_RIGHT] - chances[..., TURN_LEFT]) * in_arms).sum()
+    chances, (left, right) = logits.softmax(-1), turns
+    own = ((chances[..., right] - chances[..., left]) * in_arms).sum()
     total, count = over_ranks(torch.stack([own.detach(), in_arms.sum().to(own)]))
     # The value is that of all ranks. The gradient is this rank's part, which DDP then averages.
     return ((total + (own - own.detach())) / count.clamp(min=1e-3)).square()

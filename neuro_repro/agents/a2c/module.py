@@ -8,49 +8,39 @@ import torch
 from torch import Tensor, distributed, nn
 
 from neuro_repro.agents.a2c import losses
+from neuro_repro.agents.a2c.agent import A2c, suits_kernels
 from neuro_repro.agents.a2c.dense import DensePolicy
 from neuro_repro.agents.a2c.fast import FastPolicy
 from neuro_repro.agents.a2c.parameters import folded, group, start_state, track
 from neuro_repro.agents.a2c.rollout import Policy, Rollout, advantages, collect, squared_advantage_gradient
-from neuro_repro.agents.base import Agent, Journal, Outcome
-from neuro_repro.envs.gym import GymBatch
-from neuro_repro.envs.towers.batch import TowersBatch
+from neuro_repro.agents.module import AgentModule, Outcome
 from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays
-from neuro_repro.spec.a2c import A2c
-from neuro_repro.spec.gym import Gym
-from neuro_repro.spec.losses import blame_own
-from neuro_repro.spec.phase import History
 from neuro_repro.spec.plugin import blamed
-from neuro_repro.spec.towers import Towers
 from neuro_repro.streams import stream
+from neuro_repro.tasks.batch import EnvBatch
 
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")
-LOG = (
-    "episode",
-    "step",
-    "score",
-    "reward",
-    "length",
-    "right_share",
-    "policy_loss",
-    "value_loss",
-    "entropy",
-    "balance_loss",
-)
+LOG = ("episode", "step", "score", "reward", "length", "right_share")
+TERMS = ("policy_loss", "value_loss", "entropy", "balance_loss")
 
 
-class A2cModule(Agent):
+class A2cModule(AgentModule):
     """Trains one seed. Under DDP each rank has the same weights and a share of the environments."""
 
     start = staticmethod(start_state)
 
-    def __init__(self, history: History, states: dict[int, Arrays], journal: Journal) -> None:
-        super().__init__(history, states, journal)
+    def load(self, states: dict[int, Arrays]) -> None:
         ((self.seed, self.initial),) = states.items()
-        self.phase, self.number, self.journal = history[-1], len(history) - 1, journal
-        self.settings, self.is_towers = self.phase.agent_as(A2c), isinstance(self.phase.env, Towers)
-        self.own_losses = {name: loss.part.build() for name, loss in self.settings.active_losses.items()}
+        self.number, self.settings, self.turns = (
+            len(self.history) - 1,
+            self.phase.agent_as(A2c),
+            self.phase.env.turns,
+        )
+        own = {name: loss for name, loss in self.settings.losses.own.items() if loss.weight}
+        self.own_losses = {name: (loss, loss.part.build()) for name, loss in own.items()}
+        self.columns = [*LOG, *TERMS, *(f"{name}_loss" for name in own)]
+        self.inputs = {name: torch.tensor(array) for name, array in group(self.initial, "inputs").items()}
         self.weights = {
             name: nn.Parameter(
                 torch.tensor(self.initial[f"weights/{name}"]), name.split(".")[0] not in self.phase.freeze
@@ -58,7 +48,7 @@ class A2cModule(Agent):
             for name in self.phase.parameter_shapes
         }
         self.registered = nn.ParameterList(self.weights.values())
-        self.updates = self.phase.checkpoints[-1] // self.settings.stride
+        self.updates = self.phase.checkpoints[-1] // self.settings.steps_per_update
         self.rows: list[Any] = list(self.initial.get("log", ()))
 
     def on_fit_start(self) -> None:
@@ -66,26 +56,27 @@ class A2cModule(Agent):
         settings, count = self.settings, self.settings.environments // self.settings.ranks
         self.mine = slice(self.global_rank * count, (self.global_rank + 1) * count)
         names = [f"{self.number}/trials/{i}" for i in range(settings.environments)][self.mine]
-        self.environments = (
-            TowersBatch(self.phase.env_as(Towers), [stream(self.seed, name) for name in names])
-            if self.is_towers
-            else GymBatch(self.phase.env_as(Gym), self.seed, names)
+        task = self.phase.env
+        self.environments = task.batch(self.seed, names) or EnvBatch(task, self.seed, names)
+        self.state, self.episode_starts = (
+            np.zeros((count, settings.core_size), np.float32),
+            np.ones(count, bool),
         )
-        self.state, self.fresh = np.zeros((count, settings.core_size), np.float32), np.ones(count, bool)
         self.trial_totals = np.zeros((count, 2))  # reward and steps so far
         if saved := {name: array[self.mine] for name, array in group(self.initial, "each").items()}:
-            self.state, self.fresh, self.trial_totals = (
-                saved.pop(name).copy() for name in ("state", "fresh", "totals")
+            self.state, self.episode_starts, self.trial_totals = (
+                saved.pop(name).copy() for name in ("state", "episode_starts", "totals")
             )
             self.environments.restore(saved)
-        self.inputs = {
-            name: torch.tensor(a, device=self.device) for name, a in group(self.initial, "inputs").items()
-        }
+        self.inputs = {name: tensor.to(self.device) for name, tensor in self.inputs.items()}
         self.policy: Policy = (
             FastPolicy(self.phase, settings.rollout, count)
-            if self.device.type == "cpu" and self.is_towers
+            if self.device.type == "cpu" and suits_kernels(self.phase)
             else DensePolicy(self.phase)
         )
+
+    def on_train_end(self) -> None:
+        self.initial = self.states().get(self.seed, self.initial)  # for a further `fit`
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         groups = [
@@ -111,7 +102,7 @@ class A2cModule(Agent):
         chances = stream(self.seed, f"{self.number}/actions/{len(self.rows)}").random(
             (settings.rollout, settings.environments)
         )
-        rollout = collect(self.policy, self.environments, self.fresh, chances[:, self.mine])
+        rollout = collect(self.policy, self.environments, self.episode_starts, chances[:, self.mine])
         logits, values, states, mean_feature = self.policy.outputs()
 
         estimates = advantages(rollout, values.detach().cpu().numpy(), settings.discount, settings.gae_lambda)
@@ -123,8 +114,8 @@ class A2cModule(Agent):
                 losses.policy_loss(logits, actions, advantage),
                 self._value_loss(rollout, values, advantage),
                 losses.entropy(logits),
-                losses.balance_loss(logits, in_arms, self._over_ranks)
-                if self.is_towers
+                losses.balance_loss(logits, in_arms, self.turns, self._over_ranks)
+                if self.turns
                 else values.new_zeros(()),
                 *self._own_terms(rollout, logits, values, actions, advantage),
             ]
@@ -132,12 +123,12 @@ class A2cModule(Agent):
         if terms.requires_grad:
             factors = terms.new_tensor(
                 [1, settings.value_weight, -settings.entropy_weight, settings.balance_weight]
-                + [loss.weight for loss in settings.active_losses.values()]
+                + [loss.weight for loss, _ in self.own_losses.values()]
             )
-            self._descend((terms * factors).sum())
+            self._optimizer_step((terms * factors).sum())
         if settings.standardise:
             self._track_inputs(states.relu() if settings.core_relu else states, mean_feature)
-        self.state, self.fresh = states[-1].cpu().numpy().copy(), rollout.ended[-1]
+        self.state, self.episode_starts = states[-1].cpu().numpy().copy(), rollout.ended[-1]
         self._log(rollout, terms.detach())
         self._save()
 
@@ -153,10 +144,10 @@ class A2cModule(Agent):
     def _own_terms(
         self, rollout: Rollout, logits: Tensor, values: Tensor, actions: Tensor, advantage: Tensor
     ) -> Iterator[Tensor]:
-        for name, loss in self.own_losses.items():
+        for name, (settings, loss) in self.own_losses.items():
             rewards, ended = (torch.from_numpy(a).to(self.device) for a in (rollout.rewards, rollout.ended))
             steps = losses.Steps(logits, values, actions, rewards.float(), advantage, ended)
-            with blamed(self.settings.losses[name].part.plugin.name):
+            with blamed(settings.part.plugin.name):
                 term = loss.terms(steps).mean()
                 if not self.rows and not torch.allclose(term, loss.terms(steps).mean(), equal_nan=True):
                     raise InputError(
@@ -164,16 +155,16 @@ class A2cModule(Agent):
                     )
             yield term
 
-    def _descend(self, loss: Tensor) -> None:
+    def _optimizer_step(self, loss: Tensor) -> None:
         settings = self.settings
         self.adam.zero_grad()
-        with blame_own(settings.active_losses):
+        with settings.losses.blamed():
             self.manual_backward(loss)
         if settings.gradient_clip:
             nn.utils.clip_grad_norm_(self.registered, settings.gradient_clip)
         for network in self.adam.param_groups:
             network["lr"] = settings.learning_rate * self._pace() * network["factor"]
-        self.adam.step()
+        self.optimizers().step()  # type: ignore[union-attr]
 
     def _pace(self) -> float:
         """1, falling to 0 as the phase ends. The input statistics, which also move the network, slow too."""
@@ -203,35 +194,42 @@ class A2cModule(Agent):
             self.trial_totals[:, 1] += 1
             totals += self.trial_totals[ended].sum(0)
             self.trial_totals[ended] = 0
-        counts = [rollout.ended.sum(), rollout.successes.sum(), *totals, (rollout.choices > 0).sum()]
+        counts = [rollout.ended.sum(), rollout.scores.sum(), *totals, (rollout.choices > 0).sum()]
         trials, *sums = self._over_ranks(torch.tensor(counts, device=self.device)).tolist()
         episodes = (self.rows[-1][0] if self.rows else 0) + round(trials * self.settings.ranks)
         means = [total / trials if trials else np.nan for total in sums]
         self.rows.append(
-            [episodes, (len(self.rows) + 1) * self.settings.stride, *means, *self._over_ranks(terms).tolist()]
+            [
+                episodes,
+                (len(self.rows) + 1) * self.settings.steps_per_update,
+                *means,
+                *self._over_ranks(terms).tolist(),
+            ]
         )
 
+    def _named(self, values: Any) -> dict[str, Any]:
+        columns = zip(self.columns, values, strict=True)
+        return {name: x for name, x in columns if self.turns or name not in ("right_share", "balance_loss")}
+
     def _save(self) -> None:
-        steps = len(self.rows) * self.settings.stride
+        steps = len(self.rows) * self.settings.steps_per_update
+        self.log_rows({self.seed: self._named(self.rows[-1])})
         if steps in self.phase.checkpoints:
-            plain = folded(self.phase, self.weights, self.inputs)
-            self.journal.checkpoint(
-                self.seed, steps, {name: _array(weight) for name, weight in plain.items()}
-            )
+            self.checkpoints[self.seed, steps] = self.plain_weights(self.seed)
         if not self.remaining():
-            names = [*LOG, *(f"{name}_loss" for name in self.own_losses)]
-            kinds = [np.int64, np.int64, *[np.float32] * (len(names) - 2)]
-            log = {
-                name: column.astype(kind)
-                for name, column, kind in zip(names, np.array(self.rows).T, kinds, strict=True)
-                if self.is_towers or name not in ("right_share", "balance_loss")
-            }
-            self.journal.finish(self.seed, Outcome(self._state(), log, self.updates, steps))
+            columns = self._named(np.array(self.rows).T).items()
+            log = {n: column.astype(np.int64 if n in LOG[:2] else np.float32) for n, column in columns}
+            self.outcomes[self.seed] = Outcome(self._state(), log, self.updates, steps)
+
+    def plain_weights(self, seed: int) -> Arrays:
+        return {
+            name: _array(weight) for name, weight in folded(self.phase, self.weights, self.inputs).items()
+        }
 
     def _state(self) -> Arrays:
         own = self.environments.state() | {
             "state": self.state,
-            "fresh": self.fresh,
+            "episode_starts": self.episode_starts,
             "totals": self.trial_totals,
         }
         shares: list[Any] = [own] * self.settings.ranks

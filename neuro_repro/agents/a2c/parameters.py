@@ -7,18 +7,14 @@ the plain network's weights exactly, and both forms of the network need know not
 from collections.abc import Mapping
 
 import numpy as np
-import torch
 from torch import Tensor
 
+from neuro_repro.agents.a2c.agent import A2c
 from neuro_repro.agents.dense import initial_weights
-from neuro_repro.envs.towers.rules import FORWARD
-from neuro_repro.envs.towers.scene import WALL
 from neuro_repro.files import Arrays
-from neuro_repro.spec.a2c import A2c
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
 
-PIXEL_MEAN, PIXEL_DEVIATION = WALL / 255, 0.25
 VARIANCE_FLOOR = 1e-5
 
 
@@ -34,14 +30,13 @@ def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays
     if name == "actor":
         weights["output.weight"] *= initial.actor_gain
         weights["output.bias"] *= initial.actor_gain
-        weights["output.bias"][FORWARD] += initial.forward_bias
+        weights["output.bias"][0] += initial.forward_bias
     if name == "core" and initial.memory_span:
         # With an update gate of sigmoid(log s), a unit keeps its state for about s steps.
         units = round(initial.memory_share * agent.core_size)
         spans = random.uniform(min(initial.memory_span), max(initial.memory_span), units)
         weights["gru.bias_ih"].reshape(3, -1)[1, :units] = np.log(spans)
-    is_standardised = agent.standardise and phase.env.kind == "towers"  # Other tasks' pixels are unknown.
-    mean, deviation = (PIXEL_MEAN, PIXEL_DEVIATION) if name == "encoder" and is_standardised else (0, 1)
+    mean, deviation = phase.env.pixel_statistics if name == "encoder" and agent.standardise else (0, 1)
     inputs = layers[0].inputs
     return {f"weights/{name}.{key}": array for key, array in weights.items()} | {
         f"inputs/{name}.mean": np.full(inputs, mean, np.float32),
@@ -80,15 +75,6 @@ def folded(phase: Phase, weights: Mapping[str, Tensor], inputs: Mapping[str, Ten
         plain[weight_key] = weight.reshape(weights[weight_key].shape)
         plain[bias_key] = weights[bias_key] - (weight * inputs[f"{name}.mean"][:, None]).sum((1, 2))
     return plain
-
-
-def untrained_weights(phase: Phase, seed: int) -> Arrays:
-    """The plain network's weights at the start of a run that begins with `phase`."""
-    state = start_state((phase,), seed, None)
-    weights, inputs = (
-        {name: torch.tensor(a) for name, a in group(state, key).items()} for key in ("weights", "inputs")
-    )
-    return {name: weight.numpy() for name, weight in folded(phase, weights, inputs).items()}
 
 
 def group(state: Arrays, name: str) -> Arrays:

@@ -7,10 +7,9 @@ from typing import Protocol
 import numpy as np
 from torch import Tensor
 
-from neuro_repro.envs.gym import GymBatch
-from neuro_repro.envs.towers.batch import TowersBatch
-from neuro_repro.kernels.matrix import Array
-from neuro_repro.kernels.simd import kernel
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
+from neuro_repro.tasks.batch import EnvBatch
 
 
 class Policy(Protocol):
@@ -18,8 +17,8 @@ class Policy(Protocol):
 
     def begin(self, weights: Mapping[str, Tensor], state: Array) -> None: ...
 
-    def step(self, frames: Array, fresh: Array) -> Array:
-        """The logits for each environment. Where a trial is `fresh`, the GRU starts from zero."""
+    def step(self, frames: Array, episode_starts: Array) -> Array:
+        """The logits for each environment. At `episode_starts` the GRU starts from zero."""
 
     def next_values(self, frames: Array, which: Array) -> Array:
         """The values that the environments `which` would have on seeing `frames`. Changes nothing."""
@@ -36,25 +35,29 @@ class Rollout:
     in_arms: Array
     rewards: Array
     ended: Array  # by either the task or the time limit
-    successes: Array
+    scores: Array
     choices: Array
-    beyond: Array  # the value of what follows a time limit or the last step; otherwise 0
+    bootstrap_values: Array  # the value of what follows a time limit or the last step; otherwise 0
 
 
-def collect(policy: Policy, environments: TowersBatch | GymBatch, fresh: Array, chances: Array) -> Rollout:
+def collect(policy: Policy, environments: EnvBatch, episode_starts: Array, chances: Array) -> Rollout:
     """`chances` [steps, environments], uniform from 0 to 1, decide the actions."""
-    rows, beyond = [], np.zeros(chances.shape, np.float32)
+    rows, bootstrap_values = [], np.zeros(chances.shape, np.float32)
     for step, chance in enumerate(chances):
-        actions = sample_actions(policy.step(environments.frames(), fresh), chance)
+        actions = sample_actions(policy.step(environments.frames(), episode_starts), chance)
         in_arms = environments.in_arms
         result = environments.step(actions)
-        fresh = result.terminated | result.truncated
+        episode_starts = result.terminated | result.truncated
         if len(result.last_frames):
-            beyond[step, result.truncated] = policy.next_values(result.last_frames, result.truncated)
-        rows.append((actions, in_arms, result.reward, fresh, result.success, result.choice))
-    if not fresh.all():
-        beyond[-1, ~fresh] = policy.next_values(environments.frames()[~fresh], ~fresh)
-    return Rollout(*map(np.stack, zip(*rows, strict=True)), beyond)  # type: ignore[call-arg]
+            bootstrap_values[step, result.truncated] = policy.next_values(
+                result.last_frames, result.truncated
+            )
+        rows.append((actions, in_arms, result.reward, episode_starts, result.score, result.choice))
+    if not episode_starts.all():
+        bootstrap_values[-1, ~episode_starts] = policy.next_values(
+            environments.frames()[~episode_starts], ~episode_starts
+        )
+    return Rollout(*map(np.stack, zip(*rows, strict=True)), bootstrap_values)  # type: ignore[call-arg]
 
 
 @kernel
@@ -74,7 +77,7 @@ def sample_actions(logits: Array, chances: Array) -> Array:
 def advantages(rollout: Rollout, values: Array, discount: float, gae_lambda: float) -> Array:
     """Generalised advantage estimates (Schulman et al. 2016)."""
     goes_on = ~rollout.ended
-    following = rollout.beyond.copy()
+    following = rollout.bootstrap_values.copy()
     following[:-1] += goes_on[:-1] * values[1:]
     estimates = rollout.rewards + discount * following - values
     for step in range(len(values) - 2, -1, -1):
@@ -85,7 +88,7 @@ def advantages(rollout: Rollout, values: Array, discount: float, gae_lambda: flo
 def squared_advantage_gradient(
     rollout: Rollout, estimates: Array, discount: float, gae_lambda: float
 ) -> Array:
-    """Of the sum of the squared `estimates`, for each step's value. Those in `rollout.beyond` get none."""
+    """Of the sum of the squared `estimates`, for each step's value. Bootstrapped values get none."""
     goes_on = ~rollout.ended
     # A step's temporal difference is part of every earlier estimate in its trial.
     of_differences = 2 * estimates.astype(np.float64)

@@ -1,1 +1,0 @@
-"""The double DQN with predictive auxiliary losses of Fang & Stachenfeld."""

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from neuro_repro.agents.dense import load_weights, sequential
-from neuro_repro.files import Arrays
-from neuro_repro.kernels.matrix import Array
+from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.phase import Phase
 
 IMAGES_AT_ONCE = 128
@@ -44,7 +43,7 @@ class DenseDqn(nn.Module):
 
     @torch.no_grad()
     def activity(self, layer: str, images: Array, actions: Tensor | None = None) -> Array:
-        """A layer's response [images, units] to images [images, rows, columns], or with channels before rows.
+        """A layer's response [images, units] to images [images, channels, rows, columns].
 
         Without `actions`, the response of a network that takes one is the mean over all actions.
         """
@@ -54,7 +53,6 @@ class DenseDqn(nn.Module):
             each = [self.activity(layer, images, torch.full((len(images),), a)) for a in range(self.actions)]
             return np.mean(each, axis=0)
         outputs: list[Tensor] = []
-        images = images[:, None] if images.ndim == 3 else images
         module = self.get_submodule(name)
         with module.register_forward_hook(lambda _, __, output: outputs.append(output.flatten(1))):
             for first in range(0, len(images), IMAGES_AT_ONCE):

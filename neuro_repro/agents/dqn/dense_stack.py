@@ -9,14 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.experience import Runs, Tables
-from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
+from neuro_repro.agents.dqn.state import OPTIMISER, layouts
 from neuro_repro.agents.dqn.value_table import ValueTable
-from neuro_repro.files import Arrays
+from neuro_repro.files import Array, Arrays
 from neuro_repro.kernels.adam import BETA1, BETA2, EPSILON
-from neuro_repro.kernels.matrix import Array
-from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.phase import Phase
 
 IMAGES_AT_ONCE = 512
@@ -85,7 +84,7 @@ class DenseStack:
         return latent + self.head("prediction", latent, action)
 
     @torch.no_grad()
-    def descend(self) -> None:
+    def optimizer_step(self) -> None:
         """One Adam step for each network that has a gradient."""
         for name, links in self._links.items():
             if links[0].parameter.grad is None:
@@ -107,10 +106,6 @@ class DenseStack:
         for name, parts in self._rows.items():
             for part, tensor in parts.items():
                 self._stack[f"{name}.{part}"][...] = tensor.cpu().numpy()
-
-    def weights_of(self, run: int) -> Arrays:
-        self.synchronise()
-        return weights_of(self._layouts, self._stack, run)
 
 
 def adam_on_device(weights: Tensor, gradient: Tensor, optimiser: Sequence[Tensor], rate: float) -> None:

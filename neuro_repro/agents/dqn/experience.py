@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuro_repro.kernels.matrix import Array
-from neuro_repro.kernels.simd import kernel
+from neuro_repro.files import Array
+from neuro_repro.kernels.compiling import kernel
 
 # A run's counters. EPISODE counts finished and tested episodes; STAGE is one of the three below.
 POSITION, START, EPISODE, EPISODE_STEPS, EPISODE_UPDATES, STEPS, UPDATES, STORED, STAGE = range(9)
@@ -33,7 +33,7 @@ class Rules(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """The task of each run: see `Task`."""
+    """The task of each run: see `Mdp`."""
 
     successors: Array
     rewards: Array
@@ -54,6 +54,20 @@ class Runs(NamedTuple):
     tests: Array  # [runs, episodes, TESTED]
     losses: Array
     loss_sums: Array  # over the current episode
+
+
+class Samples(NamedTuple):
+    """A batch for each run. All but `states` are [sets, runs, batch], in the order of `Transitions`.
+
+    With `sampling: adjacent` a second set holds the transitions stored just before those of the first.
+    """
+
+    states: Array  # [sets, this or the next, runs, batch]
+    actions: Array
+    next_actions: Array
+    rewards: Array
+    continues: Array
+    next_values: Array
 
 
 @kernel
@@ -162,14 +176,9 @@ def advance(runs: Runs, tables: Tables, values: Array, rules: Rules, is_checkpoi
 
 
 @kernel
-def sample(
-    runs: Runs, tables: Tables, values: Array, rules: Rules, states: Array, actions: Array, numbers: Array
-) -> None:
-    """Draws each run's batch and counts its update.
-
-    Fills states and actions [sets, now or next, runs, batch], and numbers [sets, 3, runs, batch] with
-    reward and continues. A second set gets the transitions stored just before the first's.
-    """
+def sample(runs: Runs, tables: Tables, values: Array, rules: Rules, samples: Samples) -> None:
+    """Draws each run's batch, but for its `next_values`, and counts its update."""
+    states, actions, next_actions, drawn_rewards, continues, _ = samples
     replay, streams, target_values = runs.replay, runs.streams, runs.target_values
     rewards, ends, capacity = tables.rewards, tables.ends, runs.replay.shape[1]
     drawn, items = np.empty(rules.batch_size, np.int64), np.empty((rules.batch_size, 4), np.uint32)
@@ -184,30 +193,31 @@ def sample(
         oldest = (counters[STORED] - held) % capacity
         for i in range(rules.batch_size):
             drawn[i] = oldest + rules.adjacent + _below(streams, run, SAMPLE, held - rules.adjacent)
-        for back in range(len(states)):
+        for lag in range(len(states)):
             # In a loop of their own, the replay's cache misses overlap.
             for i in range(rules.batch_size):
-                slot = np.uint64(drawn[i] - back - (capacity if drawn[i] - back >= capacity else 0))
+                slot = np.uint64(drawn[i] - lag - (capacity if drawn[i] - lag >= capacity else 0))
                 for column in range(4):
                     items[i, column] = replay[run, slot, column]
             for i in range(rules.batch_size):
-                state, action, after = items[i, STATE], items[i, ACTION], items[i, NEXT_STATE]
-                states[back, 0, run, i], states[back, 1, run, i] = state, after
-                actions[back, 0, run, i], actions[back, 1, run, i] = action, items[i, NEXT_ACTION]
-                numbers[back, 0, run, i] = rewards[run, state, action]
-                numbers[back, 1, run, i] = rules.bootstraps_endings or not ends[run, state, action]
+                state, action, next_state = items[i, STATE], items[i, ACTION], items[i, NEXT_STATE]
+                states[lag, 0, run, i], states[lag, 1, run, i] = state, next_state
+                actions[lag, run, i], next_actions[lag, run, i] = action, items[i, NEXT_ACTION]
+                drawn_rewards[lag, run, i] = rewards[run, state, action]
+                continues[lag, run, i] = rules.bootstraps_endings or not ends[run, state, action]
         counters[UPDATES] += 1
         counters[EPISODE_UPDATES] += 1
         counters[STAGE] = _after_update(counters)
 
 
 @kernel
-def bootstrap(values: Array, target_values: Array, discount: float, states: Array, numbers: Array) -> None:
-    """Completes `sample`'s numbers: the target network values the action that the online network prefers."""
-    for back in range(len(states)):
+def bootstrap(values: Array, target_values: Array, discount: float, samples: Samples) -> None:
+    """Fills `next_values`: the target network values the action that the online network prefers."""
+    states, next_values = samples.states, samples.next_values
+    for lag in range(len(states)):
         for run in range(len(values)):
             for i in range(states.shape[3]):
-                after = states[back, 1, run, i]
-                numbers[back, 2, run, i] = (
-                    discount * target_values[run, after, best_action(values, run, after)]
+                next_state = states[lag, 1, run, i]
+                next_values[lag, run, i] = (
+                    discount * target_values[run, next_state, best_action(values, run, next_state)]
                 )

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from neuro_repro.spec.dqn import NegativeLoss, PositiveLoss, ValueLoss
+from neuro_repro.agents.dqn.agent import NegativeLoss, PositiveLoss, ValueLoss
 
 
 @dataclass(slots=True)
@@ -56,8 +56,8 @@ def positive_loss(batch: Batch, networks: Networks, options: PositiveLoss) -> Te
     target = steps.next_latent
     if options.horizon:
         with torch.no_grad():
-            beyond = networks.predict(steps.next_latent, steps.next_action)
-        target = torch.addcmul(target, steps.continues[..., None], beyond, value=options.horizon)
+            next_prediction = networks.predict(steps.next_latent, steps.next_action)
+        target = torch.addcmul(target, steps.continues[..., None], next_prediction, value=options.horizon)
     return mse_loss(networks.predict(steps.latent, steps.action), target, reduction="none")
 
 

@@ -7,17 +7,16 @@ from math import inf
 import torch
 from torch import Tensor
 
+from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.experience import Runs, Tables
-from neuro_repro.agents.dqn.state import OPTIMISER, layouts, weights_of
+from neuro_repro.agents.dqn.state import OPTIMISER, layouts
 from neuro_repro.agents.dqn.value_table import ValueTable
-from neuro_repro.files import Arrays
+from neuro_repro.files import Array, Arrays
 from neuro_repro.kernels.adam import adam_steps
 from neuro_repro.kernels.batch_encoder import Atlas, BatchEncoder, FrameEncoder
 from neuro_repro.kernels.encoder import TableEncoder
 from neuro_repro.kernels.head import Head
-from neuro_repro.kernels.matrix import Array
 from neuro_repro.kernels.plan import Plan
-from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.phase import Phase
 
 
@@ -70,7 +69,7 @@ class StackedNetworks(ABC):
     def head(self, name: str, latent: Tensor, action: Tensor) -> Tensor:
         return self._heads[name](latent, action)
 
-    def descend(self) -> None:
+    def optimizer_step(self) -> None:
         """One Adam step for each network that has a gradient."""
         for name, head in self._heads.items():
             if head.weights.grad is not None:
@@ -85,9 +84,6 @@ class StackedNetworks(ABC):
             i: z.grad.contiguous().numpy() for i, z in enumerate(self._latents) if z.grad is not None
         }:
             self._train_encoder(gradients)
-
-    def weights_of(self, run: int) -> Arrays:
-        return weights_of(self._layouts, self._stack, run)
 
     def synchronise(self) -> None:  # noqa: B027
         """The stack's arrays are always up to date."""

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from neuro_repro.agents.dense import initial_weights
+from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.experience import COUNTERS, NEXT_STATE, STATE, STORED, STREAMS, TESTED, Runs
-from neuro_repro.envs.tabular.kinds import make_task
-from neuro_repro.envs.tabular.task import Task
-from neuro_repro.files import Arrays
+from neuro_repro.files import Array, Arrays
 from neuro_repro.kernels.layout import Layout
-from neuro_repro.spec.dqn import Dqn
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
+from neuro_repro.tasks.tabular import Mdp
 
 OPTIMISER = ("means", "squares", "adam_steps")
 
@@ -24,35 +23,34 @@ def layouts(phase: Phase) -> dict[str, Layout]:
     }
 
 
-def task_with_remembered_states(history: History, seed: int) -> Task:
+def mdp_with_remembered_states(history: History, seed: int) -> Mdp:
     """The phase's task. A replay kept from other mazes still shows their states, which follow its own."""
     *earlier, phase = history
     if not earlier or not phase.keeps_replay_of(earlier[-1]):
-        return make_task(phase.env, seed)
-    before = task_with_remembered_states(tuple(earlier), seed)
+        return phase.env.mdp(seed)
+    before = mdp_with_remembered_states(tuple(earlier), seed)
     if phase.env == earlier[-1].env:
         return before
-    task = make_task(phase.env, seed)
+    mdp = phase.env.mdp(seed)
     names = ("images", "successors", "rewards", "ends", "points")
     tables: dict[str, Any] = {
-        name: np.concatenate([getattr(task, name), getattr(before, name)]) for name in names
+        name: np.concatenate([getattr(mdp, name), getattr(before, name)]) for name in names
     }
-    return replace(task, **tables)
+    return replace(mdp, **tables)
 
 
-def weights_of(networks: dict[str, Layout], stack: Arrays, run: int) -> Arrays:
+def weights_of(networks: dict[str, Layout], state: Arrays) -> Arrays:
     """As `DenseDqn` names them."""
     return {
         f"{network}.{name}": array
         for network, layout in networks.items()
-        for name, array in layout.unpack(stack[f"{network}.weights"][run]).items()
+        for name, array in layout.unpack(state[f"{network}.weights"]).items()
     }
 
 
-def untrained_weights(phase: Phase, seed: int) -> Arrays:
-    """At the start of a run that begins with `phase`."""
-    stack = {name: array[None] for name, array in network_state((phase,), seed, None).items()}
-    return weights_of(layouts(phase), stack, 0)
+def kept_slots(stored: int, capacity: int, new_capacity: int) -> Array:
+    """Those of a ring that fit into another, oldest first."""
+    return np.arange(max(0, stored - min(capacity, new_capacity)), stored) % capacity
 
 
 def network_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
@@ -83,7 +81,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
             [stream(seed, f"{number}/{name}").bit_generator.random_raw() for name in STREAMS], np.uint64
         ),
         replay=np.zeros((agent.replay_size, 4), np.int32),
-        target_values=np.zeros(task_with_remembered_states(history, seed).rewards.shape, np.float32),
+        target_values=np.zeros(mdp_with_remembered_states(history, seed).rewards.shape, np.float32),
         steps=np.zeros(phase.length, np.int64),
         tests=np.zeros((phase.length, len(TESTED))),
         losses=np.zeros((phase.length, losses), np.float32),
@@ -91,7 +89,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     )
     if previous is not None and phase.keeps_replay_of(history[-2]):
         stored, held = previous["counters"][STORED], previous["replay"]
-        kept = held[np.arange(max(0, stored - min(len(held), len(runs.replay))), stored) % len(held)]
+        kept = held[kept_slots(stored, len(held), len(runs.replay))]
         kept[:, [STATE, NEXT_STATE]] += len(runs.target_values) - len(previous["target_values"])
         runs.replay[: len(kept)], runs.counters[STORED] = kept, len(kept)
     return network_state(history, seed, previous) | runs._asdict()

@@ -8,12 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.losses import LOSSES, Batch, Networks, Transitions
 from neuro_repro.errors import InputError
-from neuro_repro.kernels.matrix import Array, add_means
-from neuro_repro.spec.dqn import Dqn
-from neuro_repro.spec.losses import Loss, OwnLoss, blame_own
+from neuro_repro.files import Array
+from neuro_repro.kernels.matrix import add_means
+from neuro_repro.spec.losses import Loss, OwnLoss
 from neuro_repro.spec.plugin import blamed
 
 
@@ -38,28 +39,30 @@ def loss_function(name: str, options: Loss) -> Callable[[Batch, Networks], Tenso
 
 class Update:
     def __init__(self, agent: Dqn) -> None:
-        self._options = agent.losses.active
+        self._options, self._blamed = agent.losses.active, agent.losses.blamed
         self._losses = {name: loss_function(name, options) for name, options in self._options.items()}
         self._unchecked = [name for name in agent.losses.own if name in self._options]
-        self._slopes: dict[str, Tensor] = {}  # of the weighted mean, with respect to each term
+        self._grad_outputs: dict[str, Tensor] = {}  # of the weighted mean, with respect to each term
 
     def __call__(self, batch: Batch, networks: Any, loss_sums: Array) -> None:
         """Also adds each run's losses to `loss_sums` [runs, losses]."""
         while self._unchecked:
             self._check_runs_stay_apart(self._unchecked.pop(), batch, networks)
-        roots, slopes = [], []
+        roots, grad_outputs = [], []
         for index, (name, loss) in enumerate(self._losses.items()):
             terms = loss(batch, networks)
             add_means(terms.numpy(force=True).reshape(len(terms), -1), loss_sums, index)
             if terms.requires_grad:
-                if name not in self._slopes:
-                    self._slopes[name] = torch.full_like(terms, self._options[name].weight / terms[0].numel())
+                if name not in self._grad_outputs:
+                    self._grad_outputs[name] = torch.full_like(
+                        terms, self._options[name].weight / terms[0].numel()
+                    )
                 roots.append(terms)
-                slopes.append(self._slopes[name])
+                grad_outputs.append(self._grad_outputs[name])
         if roots:
-            with blame_own(self._options):
-                torch.autograd.backward(roots, slopes)
-            networks.descend()
+            with self._blamed():
+                torch.autograd.backward(roots, grad_outputs)
+            networks.optimizer_step()
 
     @torch.no_grad()
     def _check_runs_stay_apart(self, name: str, batch: Batch, networks: Networks) -> None:

@@ -14,7 +14,7 @@ from neuro_repro.agents.dqn.experience import (
     Tables,
     best_action,
 )
-from neuro_repro.kernels.matrix import Array
+from neuro_repro.files import Array
 
 
 class ValueTable:

@@ -108,3 +108,8 @@ def check_activity_shape(name: str, shape: tuple[int, ...]) -> None:
             f"--activity: {name!r} has {shape[0]:,} samples of {shape[1]:,} units, and the limits are "
             f"{MOST_SAMPLES:,} and {MOST_UNITS:,}. Use a part of it, or --transpose if its rows are units."
         )
+
+
+def listed(text: str) -> tuple[str, ...]:
+    """The names in `a, b`."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

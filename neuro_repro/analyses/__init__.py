@@ -1,0 +1,1 @@
+"""The built-in analyses, a file each: its settings, needed variables, measures and chart."""

@@ -1,1 +1,0 @@
-"""The tasks, as Gymnasium environments and in the batched forms that training uses."""

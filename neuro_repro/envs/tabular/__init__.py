@@ -1,1 +1,0 @@
-"""The DQN's own tasks, which have few enough states to be tables."""

@@ -1,1 +1,0 @@
-"""The accumulating-towers task: one set of rules, one scene, and two renderers."""

@@ -1,0 +1,1 @@
+"""Arrays in, tables out. Knows no torch, agent or spec."""

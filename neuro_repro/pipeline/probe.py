@@ -1,0 +1,63 @@
+"""Tests and records one saved agent, outside any spec."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from neuro_repro.errors import InputError
+from neuro_repro.recording import record as recorder
+from neuro_repro.recording.controls import untrained_twin
+from neuro_repro.recording.format import Recording
+from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.phase import MOST_STEPS
+from neuro_repro.spec.plugin import Plugin
+from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.workers import Workers
+
+EPISODES_IN_A_JOB, MOST_EPISODES = 250, 1_000_000
+
+
+def open_checkpoint(path: Path, plugin: Path | None) -> Checkpoint:
+    return Checkpoint.load(path, Plugin.read(plugin) if plugin else None)
+
+
+def evaluate(checkpoint: Checkpoint, episodes: int, seed: int, pool: Workers) -> list[dict[str, Any]]:
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise InputError(f"{episodes:,} episodes cannot be played; give 1 to {MOST_EPISODES:,}.")
+    numbers = range(episodes)
+    jobs = [
+        (checkpoint, numbers[first : first + EPISODES_IN_A_JOB], seed)
+        for first in numbers[::EPISODES_IN_A_JOB]
+    ]
+    return [row for part in pool.map(recorder.evaluate, jobs) for row in part]
+
+
+def checked_layers(checkpoint: Checkpoint, layers: Sequence[str], steps: int | None) -> list[str]:
+    """Without any, the agent's main layer."""
+    if steps is not None and not 1 <= steps <= MOST_STEPS:
+        raise InputError(f"{steps:,} steps cannot be recorded; give 1 to {MOST_STEPS:,}.")
+    layers = list(dict.fromkeys(layers)) or [checkpoint.phase.agent.main_layer]
+    try:
+        for layer in layers:
+            checkpoint.phase.check_recording(layer, steps)
+    except Mistake as mistake:
+        raise InputError(f"Cannot record this: {mistake}.") from None
+    return layers
+
+
+def record(
+    checkpoint: Checkpoint,
+    layers: Sequence[str],
+    steps: int | None,
+    seed: int,
+    untrained: bool,
+    pool: Workers,
+) -> dict[str, Recording]:
+    layers = checked_layers(checkpoint, layers, steps)
+    return pool.call(recorded, checkpoint, layers, steps, seed, untrained)
+
+
+def recorded(
+    checkpoint: Checkpoint, layers: Sequence[str], steps: int | None, seed: int, untrained: bool
+) -> dict[str, Recording]:
+    return recorder.record(untrained_twin(checkpoint) if untrained else checkpoint, layers, steps, seed)

@@ -1,0 +1,85 @@
+"""Any Gymnasium environment as the agents see it."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+
+from neuro_repro.errors import InputError
+from neuro_repro.files import Array
+
+if TYPE_CHECKING:
+    from neuro_repro.tasks.gymnasium.task import Gymnasium
+
+
+class ImageEnv(gymnasium.Env[Array, Any]):
+    """Gives frames [channels, rows, columns], takes actions from 0, and ends with a `score` in `info`."""
+
+    def __init__(self, settings: "Gymnasium") -> None:
+        self._settings, self._found, self._env = settings, settings.found, settings.make_own()
+        self._first_action = int(getattr(self._env.action_space, "start", 0))
+        self._rewards: list[float] = []
+        self._prize = 0.0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._rewards = []
+        with self._settings.blamed():
+            observation, info = self._env.reset(seed=int(self.np_random.integers(2**31)))
+            return self._frame(observation), dict(info)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        with self._settings.blamed():
+            observation, reward, terminated, truncated, info = self._env.step(
+                self._first_action + int(action)
+            )
+            frame, reward, terminated, info = (
+                self._frame(observation),
+                float(reward),
+                bool(terminated),
+                dict(info),
+            )
+        self._rewards.append(reward)
+        truncated = not terminated and bool(truncated or len(self._rewards) >= self._settings.time_limit)
+        if terminated or truncated:
+            info["score"] = self._score(terminated, info)
+        return frame, reward, terminated, truncated, info
+
+    def _score(self, terminated: bool, info: dict[str, Any]) -> float:
+        best, worst = self._settings.best_return, self._settings.worst_return
+        if best is not None:
+            return min(max((sum(self._rewards) - worst) / (best - worst), 0), 1)
+        if (success := info.get("success", info.get("is_success"))) is not None:
+            return float(bool(success))
+        *earlier, last = self._rewards
+        # With pay for surviving, or only a cost for each step, an ending may as well be good as bad.
+        if max(earlier, default=0) > 0 or (terminated and last < 0 and earlier[-1:] == [last]):
+            raise InputError(
+                f"{self._settings.id} gives rewards along the way, so an ending does not show success. "
+                "Set `env.best_return`, and `env.worst_return` unless it is 0, to score by the return."
+            )
+        if terminated and last > 0 and not self._found.pays_by_speed:
+            self._prize = self._prize or last
+            if last != self._prize:
+                raise InputError(
+                    f"{self._settings.id} has ended with rewards of {self._prize:g} and {last:g}, so not "
+                    "every reward is full marks. Set `env.best_return` to score by the return."
+                )
+        return float(terminated and last > 0)
+
+    def _frame(self, observation: Any) -> Array:
+        found = self._found
+        image = np.asarray(observation[found.key] if found.key else observation)
+        image = (
+            np.moveaxis(image, -1, 0) if found.channels_last else image[None] if image.ndim == 2 else image
+        )
+        if image.shape != found.shape:
+            raise InputError(
+                f"{self._settings.id} gave an image of {image.shape}, but declared {found.shape}."
+            )
+        return image.astype(found.dtype, order="C")
+
+    def close(self) -> None:
+        self._env.close()
