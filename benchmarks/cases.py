@@ -10,9 +10,9 @@ from mind import TRIAL_STEPS, place_cells
 
 from neuro_repro import Recording
 from neuro_repro.agents.a2c.parameters import start_state
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.tasks.grid.task import OPEN_ARENA
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -19,9 +19,9 @@ from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.request import Request, listed
 from neuro_repro.spec.base import suggest
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.experiment import Experiment, Variant, slug, value_label
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import warm_workers
 
 if TYPE_CHECKING:

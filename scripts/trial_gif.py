@@ -15,9 +15,9 @@ from PIL import Image
 
 from neuro_repro.figures.style import BLUE, GREY, INK, RC, VERMILION
 from neuro_repro.recording.record import play_trial
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.tasks.towers import scene
 from neuro_repro.tasks.towers.env import TowersEnv
-from neuro_repro.training.checkpoint import Checkpoint
 
 FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 50, 2000
 

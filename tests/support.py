@@ -85,7 +85,7 @@ def train_as_rank(rank, meeting, phase):
     return {
         "weights": notebook.weights[0],
         "outcome": notebook.outcomes[0],
-        "towers": agent.environments.state()["towers"],
+        "towers": agent.runs[0].environments.state()["towers"],
     }
 
 

@@ -7,12 +7,12 @@ from support import phase, towers_phase, train
 
 from neuro_repro.errors import InputError
 from neuro_repro.recording.record import evaluate, record
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.tasks.grid.mdp import grid_mdp
 from neuro_repro.tasks.grid.task import Grid
 from neuro_repro.tasks.gymnasium.env import ImageEnv
 from neuro_repro.tasks.gymnasium.task import Gymnasium
-from neuro_repro.training.checkpoint import Checkpoint
 
 QUICK = {"learning_rate": 3e-3, "target_every": 50, "batch_size": 32}
 

@@ -65,7 +65,7 @@ def initial_weights(
     """torch's default distribution: uniform within one over the root of the fan-in."""
     weights = {}
     for layer in layers:
-        bound = 1 / sqrt(layer.outputs if layer.kind == "gru" else layer.inputs * layer.taps)
+        bound = 1 / sqrt(layer.outputs if layer.gates else layer.inputs * layer.taps)
         for name, shape in layer.parameter_shapes.items():
             weights[name] = random.uniform(-bound, bound, shape).astype(np.float32)
     return weights

@@ -15,8 +15,8 @@ from neuro_repro.recording.controls import untrained_twin
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.record import evaluate
 from neuro_repro.spec.base import Count
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import Phase
-from neuro_repro.training.checkpoint import Checkpoint
 
 NEEDS = ("left_towers", "right_towers", "choice", "success")
 

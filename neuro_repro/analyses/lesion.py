@@ -20,10 +20,10 @@ from neuro_repro.recording.controls import silenced
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.record import evaluate, record
 from neuro_repro.spec.base import Count, Index, Mistake
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import Phase
 from neuro_repro.streams import stream
 from neuro_repro.tables import write_table
-from neuro_repro.training.checkpoint import Checkpoint
 
 
 class Lesion(LayerAnalysis):

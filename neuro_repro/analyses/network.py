@@ -22,7 +22,7 @@ class Network(Analysis):
 
 
 def _described(layer: Layer) -> tuple[str, str, str]:
-    function = "ReLU" if layer.relu else {"pool": "max", "gru": "recurrent"}.get(layer.kind, "linear")
+    function = "ReLU" if layer.relu else "recurrent" if layer.gates else "max" if layer.is_map else "linear"
     if layer.is_map:
         shape = "x".join(map(str, (layer.outputs, *layer.positions)))
         return layer.name, shape, f"{layer.window[0]}x{layer.window[1]}, {function}"

@@ -15,10 +15,10 @@ from neuro_repro.measures.statistics import UNBOUNDED, Floats
 from neuro_repro.measures.tuning import preference_changes
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count, Mistake
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import Phase
 from neuro_repro.streams import stream
 from neuro_repro.tasks.tabular import Mdp
-from neuro_repro.training.checkpoint import Checkpoint
 
 LEAST_MOVES_APART = 5
 

@@ -13,8 +13,8 @@ from neuro_repro.measures.statistics import CORRELATION
 from neuro_repro.measures.tuning import turn_similarity
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import Phase
-from neuro_repro.training.checkpoint import Checkpoint
 
 STEM_CELLS = 5
 

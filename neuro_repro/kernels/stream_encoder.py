@@ -7,6 +7,7 @@ import numpy as np
 from neuro_repro.files import Array
 from neuro_repro.kernels.compiling import kernel
 from neuro_repro.kernels.distinct import Numbering, padded_for
+from neuro_repro.kernels.matrix import scatter_rows
 from neuro_repro.kernels.simd import LANES
 from neuro_repro.kernels.stream_layers import MapLayer, StreamLayer, in_order
 from neuro_repro.spec.layers import Layer
@@ -65,8 +66,8 @@ class StreamEncoder:
     def zero_gradient(self) -> Array:
         return self.layers[-1].zero_gradient(self._numberings[-1].count)
 
-    def backward(self, lowest: int = 0) -> list[Array]:
-        """The gradients of the weights of the layers from `lowest` up."""
+    def backward(self, lowest: int, rows: Array, dbelow: Array) -> list[Array]:
+        """The weights' gradients from layer `lowest` up. `dbelow` is for `rows` of the top's input."""
         gradients = []
         for index in range(len(self.layers) - 1, lowest - 1, -1):
             x, windows = self._inputs(index, 0)
@@ -75,6 +76,8 @@ class StreamEncoder:
                 if index > lowest
                 else x[:0]
             )
+            if index == len(self.layers) - 1 > lowest:
+                scatter_rows(dbelow, rows, dx)
             gradients.append(self.layers[index].backward(x, windows, dx))
         return gradients[::-1]
 

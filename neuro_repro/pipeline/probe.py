@@ -9,9 +9,9 @@ from neuro_repro.recording import record as recorder
 from neuro_repro.recording.controls import untrained_twin
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Mistake
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import MOST_STEPS
 from neuro_repro.spec.plugin import Plugin
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
 
 EPISODES_IN_A_JOB, MOST_EPISODES = 250, 1_000_000

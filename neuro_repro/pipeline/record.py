@@ -8,9 +8,9 @@ from neuro_repro.analyses.common.study import Study
 from neuro_repro.pipeline.outputs import claim
 from neuro_repro.recording.controls import shuffled, untrained_twin
 from neuro_repro.recording.record import record
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.experiment import Experiment
 from neuro_repro.spec.plugin import Plugin
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
 
 # The files to make from one checkpoint: each from a take, or by an analysis's own probe.

@@ -12,11 +12,11 @@ from neuro_repro.errors import InputError
 from neuro_repro.files import copy_file, write_text
 from neuro_repro.pipeline.notices import design_lines
 from neuro_repro.pipeline.outputs import CONTENTS, check_free, claim
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.differences import flat
 from neuro_repro.spec.experiment import Experiment, Variant
 from neuro_repro.spec.phase import Phase
 from neuro_repro.tables import write_table
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Entry, Store, differences
 from neuro_repro.training.train import train
 from neuro_repro.workers import Pool

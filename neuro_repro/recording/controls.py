@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.streams import stream
-from neuro_repro.training.checkpoint import Checkpoint
 
 
 def untrained_twin(checkpoint: Checkpoint) -> Checkpoint:

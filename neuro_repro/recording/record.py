@@ -9,9 +9,9 @@ import numpy as np
 from neuro_repro.files import Arrays
 from neuro_repro.recording.format import OWN_NAMES, Recording
 from neuro_repro.spec.agent import Actor
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.task import Env, Moment
 from neuro_repro.streams import stream
-from neuro_repro.training.checkpoint import Checkpoint
 
 
 def record(

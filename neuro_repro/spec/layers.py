@@ -9,6 +9,7 @@ from pydantic import Field
 
 from neuro_repro.spec.base import Count
 from neuro_repro.spec.kinds import AnyKind, Kind
+from neuro_repro.spec.task import Task
 
 Width = Annotated[Count, Field(le=1024)]
 
@@ -55,8 +56,24 @@ class Linear(LayerKind):
 EncoderLayer = Annotated[LayerKind, AnyKind()]
 
 
-def with_padding(layers: Sequence[EncoderLayer]) -> list[EncoderLayer]:
-    """The same layers, changed so that they see every pixel of an image of any size."""
+# Mnih et al. (2015)
+LARGE_ENCODER = (
+    *(Conv(channels=n, kernel=k, stride=s) for n, k, s in ((32, 8, 4), (64, 4, 2), (64, 3, 1))),
+    Linear(units=512),
+)
+VECTOR_ENCODER, LARGE_SIDE = (Linear(units=64),), 80
+GATES = {"rnn": 1, "gru": 3, "lstm": 4}
+
+
+def default_encoder(papers: Sequence[EncoderLayer], task: Task) -> list[EncoderLayer]:
+    """The paper's where it suits the observations, and padded so that it sees every pixel."""
+    layers = (
+        VECTOR_ENCODER
+        if task.image_shape == (1, 1)
+        else LARGE_ENCODER
+        if min(task.image_shape) >= LARGE_SIDE
+        else papers
+    )
     return [
         layer.model_copy(update={"pad": True}) if isinstance(layer, Windowed) else layer for layer in layers
     ]
@@ -80,6 +97,11 @@ class Layer:
         return prod(self.window)
 
     @property
+    def gates(self) -> int:
+        """Of a recurrent layer; otherwise 0."""
+        return GATES.get(self.kind, 0)
+
+    @property
     def is_map(self) -> bool:
         return self.kind in ("conv", "pool")
 
@@ -95,9 +117,11 @@ class Layer:
         """As torch.nn has them."""
         if self.kind == "pool":
             return {}
-        if self.kind == "gru":
+        if self.gates:
             shapes = {"weight_ih": (self.inputs,), "weight_hh": (self.outputs,), "bias_ih": (), "bias_hh": ()}
-            return {f"{self.name}.{name}": (3 * self.outputs, *shape) for name, shape in shapes.items()}
+            return {
+                f"{self.name}.{name}": (self.gates * self.outputs, *shape) for name, shape in shapes.items()
+            }
         fan_in = (self.inputs, *self.window) if self.is_map else (self.inputs * self.taps,)
         return {f"{self.name}.weight": (self.outputs, *fan_in), f"{self.name}.bias": (self.outputs,)}
 

@@ -17,6 +17,20 @@ class Loss(Settings):
     """The factor on this loss in the total. 0 turns it off."""
 
 
+class PositiveLoss(Loss):
+    """The squared error of predicting the next latent state."""
+
+    horizon: float = Field(0.0, ge=0, lt=1)
+    """The discount on predictions beyond the next step; 0 predicts one step."""
+
+
+class NegativeLoss(Loss):
+    """Pushes apart the latent states of random pairs, and of successive steps."""
+
+    sharpness: float = Field(5.0, gt=0)
+    """The push between two states is exp(-sharpness x distance)."""
+
+
 class PluginLoss(Loss):
     @classmethod
     def built_in(cls) -> tuple[str, ...]:

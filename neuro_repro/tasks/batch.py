@@ -30,7 +30,7 @@ class EnvBatch:
         self._trials, self._steps = np.zeros((2, len(names)), np.int64)
         self._actions = np.zeros((len(names), task.time_limit), np.int32)
         self._frames = np.stack([self._start(index) for index in range(len(names))])
-        self.in_arms = np.zeros(len(names), bool)
+        self.in_arms, self._numbers = np.zeros(len(names), bool), np.arange(len(names))
 
     def _start(self, index: int) -> Array:
         self._envs[index].np_random = stream(self._seed, f"{self._names[index]}/{self._trials[index]}")
@@ -40,15 +40,14 @@ class EnvBatch:
         return self._frames.copy()
 
     def step(self, actions: Array) -> Step:
-        self._actions[np.arange(len(actions)), self._steps] = actions
+        self._actions[self._numbers, self._steps] = actions
         self._steps += 1
         *columns, infos = zip(
-            *(env.step(action) for env, action in zip(self._envs, actions, strict=True)), strict=True
+            *[env.step(action) for env, action in zip(self._envs, actions.tolist(), strict=True)], strict=True
         )
         self._frames, rewards, terminated, truncated = map(np.array, columns)
-        last_frames, ended = self._frames[truncated], terminated | truncated
-        scores = np.zeros(len(actions))
-        for index in np.flatnonzero(ended).tolist():
+        last_frames, scores = self._frames[truncated], np.zeros(len(actions))
+        for index in (terminated | truncated).nonzero()[0].tolist():
             self._trials[index], self._steps[index] = self._trials[index] + 1, 0
             self._frames[index], scores[index] = self._start(index), infos[index]["score"]
         return Step(rewards, terminated, truncated, scores, np.zeros(len(actions), np.int8), last_frames)
@@ -76,3 +75,17 @@ class EnvBatch:
                 "The run cannot resume: with the same seed and actions, the environment gave other images. "
                 "Make its randomness follow `reset`'s seed, or start again in a new --out."
             )
+
+
+class Joined:
+    """Several runs' batches, of one size, as one."""
+
+    def __init__(self, batches: Sequence[EnvBatch]) -> None:
+        self._batches, self.in_arms = batches, np.concatenate([batch.in_arms for batch in batches])
+
+    def frames(self) -> Array:
+        return np.concatenate([batch.frames() for batch in self._batches])
+
+    def step(self, actions: Array) -> Step:
+        steps = map(EnvBatch.step, self._batches, actions.reshape(len(self._batches), -1))
+        return Step(*map(np.concatenate, zip(*steps, strict=True)))

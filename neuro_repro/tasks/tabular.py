@@ -48,7 +48,7 @@ class TabularTask(Task):
     def mdp(self, seed: int) -> Mdp: ...
 
     def make(self, seed: int) -> "TabularEnv":
-        return TabularEnv(self.mdp(seed))
+        return TabularEnv(_shared(self, seed))
 
     @property
     def has_few_states(self) -> bool:
@@ -56,19 +56,19 @@ class TabularTask(Task):
 
     @property
     def states(self) -> int:
-        return len(_example(self).images)
+        return len(_shared(self).images)
 
     @property
     def actions(self) -> int:
-        return _example(self).successors.shape[1]
+        return _shared(self).successors.shape[1]
 
     @property
     def image_shape(self) -> tuple[int, int]:
-        return _example(self).images.shape[1:]
+        return _shared(self).images.shape[1:]
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return tuple(_example(self).variables)
+        return tuple(_shared(self).variables)
 
     @property
     def episode_length(self) -> float:
@@ -77,17 +77,17 @@ class TabularTask(Task):
     def outcome(self, last_info: dict[str, Any]) -> dict[str, Any]:
         """A success scores 1, or in a task without endings, more than a half."""
         score = last_info["score"]
-        return {"success": int(score == 1 or (score > 0.5 and not _example(self).ends.any())), "score": score}
+        return {"success": int(score == 1 or (score > 0.5 and not _shared(self).ends.any())), "score": score}
 
 
 @lru_cache(8)
-def _example(task: TabularTask) -> Mdp:
-    return task.mdp(0)
+def _shared(task: TabularTask, seed: int = 0) -> Mdp:
+    return task.mdp(seed)
 
 
 @lru_cache
 def _episode_length(task: TabularTask) -> float:
-    return _example(task).random_episode_length()
+    return _shared(task).random_episode_length()
 
 
 class Maze(TabularTask):
@@ -109,9 +109,7 @@ class Maze(TabularTask):
         return images
 
     def changing_pixels(self) -> Array:
-        return (
-            np.ptp(_example(self).images, axis=0) > 0 if self.has_few_patches else super().changing_pixels()
-        )
+        return np.ptp(_shared(self).images, axis=0) > 0 if self.has_few_patches else super().changing_pixels()
 
     def pictures(self, seed: int) -> Arrays:
         variables, cells = self.mdp(seed).variables, np.full(self.image_shape, "wall", object)
@@ -140,7 +138,9 @@ class TabularEnv(gymnasium.Env[Array, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not self.action_space.contains(action):
+        if not (type(action) is int and 0 <= action < self.action_space.n) and not self.action_space.contains(
+            action
+        ):
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
         mdp, move = self.mdp, (self.state, action)
         self.state, self._steps = int(mdp.successors[move]), self._steps + 1

@@ -12,8 +12,8 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer
 
 from neuro_repro.files import Arrays
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import History
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.gpus import claimed_gpus
 from neuro_repro.training.store import Store
 from neuro_repro.training.trainer import Devices, make_trainer, process_group

@@ -117,10 +117,12 @@ def test_only_a_finished_environments_state_is_cleared():
     agent = begin((towers_phase({"time_limit": 1000}, AIDS | {"rollout": 400}, steps=4000),))
     finish(agent, training_steps=2)
     policy = agent.policy
-    episode_starts = policy._episode_starts[1:]
+    episode_starts = policy._tape.episode_starts[1:]
     assert (episode_starts.any(1) & ~episode_starts.all(1)).any()
-    assert not policy._before[1:][episode_starts].any()
-    np.testing.assert_array_equal(policy._before[1:][~episode_starts], policy._after[:-1][~episode_starts])
+    assert not policy._tape.before[1:][episode_starts].any()
+    np.testing.assert_array_equal(
+        policy._tape.before[1:][~episode_starts], policy._tape.after[:-1][~episode_starts]
+    )
 
 
 @pytest.mark.parametrize("depth", [1, 2])

@@ -3,8 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.fit import Job, fit
 from neuro_repro.training.store import Store
 

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from neuro_repro.agents.dqn.agent import NegativeLoss, PositiveLoss, ValueLoss
-from neuro_repro.agents.dqn.losses import Batch, Transitions, negative_loss, positive_loss, value_loss
+from neuro_repro.agents.dqn.update import value_loss
+from neuro_repro.agents.predictive import Batch, Transitions, negative_loss, positive_loss
 
 
 class Toy:

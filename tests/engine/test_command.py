@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_arrays, write_arrays, write_text
 from neuro_repro.pipeline.outputs import claim
-from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.spec.checkpoint import Checkpoint
 
 NAME = "../<script>$x$"
 SPEC = f"""\

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import neuro_repro
 from neuro_repro.errors import InputError
-from neuro_repro.training.checkpoint import Checkpoint
+from neuro_repro.spec.checkpoint import Checkpoint
 
 RING = "env: {kind: ring, side: 3, time_limit: 100}"
 SPECS = {

@@ -8,10 +8,10 @@ import pytest
 from neuro_repro.files import read_arrays, write_arrays
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.record import record
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import Phase
 from neuro_repro.tasks.gymnasium.interface import Interface
 from neuro_repro.tasks.gymnasium.task import Gymnasium
-from neuro_repro.training.checkpoint import Checkpoint
 
 STORED = Path(__file__).parents[1] / "data/format-1"
 

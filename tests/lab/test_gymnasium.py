@@ -14,10 +14,10 @@ from neuro_repro.agents.dqn.dense import DenseDqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.errors import InputError
 from neuro_repro.recording.record import record
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.tasks.batch import EnvBatch
 from neuro_repro.tasks.gymnasium.env import ImageEnv
-from neuro_repro.training.checkpoint import Checkpoint
 
 
 class Toy(gymnasium.Env):

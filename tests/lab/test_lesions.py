@@ -8,8 +8,8 @@ from neuro_repro.errors import InputError
 from neuro_repro.recording.controls import silenced, untrained_twin
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.record import record
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
-from neuro_repro.training.checkpoint import Checkpoint
 
 
 def agent(settings):

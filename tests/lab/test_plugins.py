@@ -11,9 +11,9 @@ from support import assert_same, train
 from neuro_repro.errors import InputError
 from neuro_repro.files import read_arrays, write_arrays
 from neuro_repro.recording.record import evaluate
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.plugin import Plugin
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import history_digest
 
 HEAD = """\

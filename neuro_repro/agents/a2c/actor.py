@@ -19,17 +19,17 @@ class A2cActor(Actor):
 
     def __init__(self, phase: Phase, weights: Arrays, layers: Sequence[str]) -> None:
         self._shape, self._activity = phase.env.image_shape, Arrays()
-        self._state = torch.zeros(1, phase.agent_as(A2c).core_size)
+        self._state = torch.zeros(1, phase.agent_as(A2c).state_size)
         self._fast = FastPolicy(phase, phase.env.time_limit, 1) if suits_kernels(phase) else None
         if self._fast:
             self._fast.begin(
-                {name: torch.tensor(array) for name, array in weights.items()}, self._state.numpy()
+                [{name: torch.tensor(array) for name, array in weights.items()}], self._state.numpy()
             )
             layers = [layer for layer in layers if layer not in ("encoder", "core")]
         self._dense = DenseA2c(phase, weights) if layers or not self._fast else None
-        for layer in layers:
+        for layer in layers:  # `output[0]` is the batch's only row, or an LSTM's hidden state.
             self._dense.get_submodule(phase.layers[layer][0]).register_forward_hook(  # type: ignore[union-attr]
-                lambda _, __, output, layer=layer: self._activity.update({layer: output.flatten().numpy()})
+                lambda _, __, output, layer=layer: self._activity.update({layer: output[0].flatten().numpy()})
             )
 
     @torch.no_grad()

@@ -1,9 +1,9 @@
-"""The advantage actor-critic with a GRU of Mochizuki-Freeman et al."""
+"""The advantage actor-critic of Mochizuki-Freeman et al., with a recurrent core."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,21 +12,22 @@ from neuro_repro.files import Arrays
 from neuro_repro.spec.agent import Actor, Agent, Cost
 from neuro_repro.spec.base import Count, Mistake, Settings, Share
 from neuro_repro.spec.layers import (
+    VECTOR_ENCODER,
     Conv,
     EncoderLayer,
     Layer,
     Linear,
     Width,
+    default_encoder,
     encoder_work,
     size_encoder,
     size_head,
-    with_padding,
 )
-from neuro_repro.spec.losses import LossSet, PluginLoss
+from neuro_repro.spec.losses import LossSet, NegativeLoss, PluginLoss, PositiveLoss
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.task import Task
 
-OPENING_UPDATES = 5
+OPENING_UPDATES, MOST_STACKED = 5, 16
 Factor = Annotated[float, Field(gt=0, le=1000)]
 Span = Annotated[float, Field(ge=1, le=1e6)]
 PAPER_ENCODER = (
@@ -43,11 +44,13 @@ class RateFactors(Settings):
     encoder: Factor = 1.0
     """For the encoder."""
     core: Factor = 1.0
-    """For the GRU."""
+    """For the recurrent core."""
     actor: Factor = 1.0
     """For the actor."""
     critic: Factor = 1.0
     """For the critic."""
+    prediction: Factor = 1.0
+    """For the positive loss's network."""
 
 
 class Initial(Settings):
@@ -60,7 +63,7 @@ class Initial(Settings):
     forward_bias: float = Field(0.0, ge=-10, le=10)
     """Added to the logit of the first action, which in the towers task walks forward."""
     memory_span: tuple[Span, Span] | None = None
-    """GRU units start with time constants drawn uniformly between these numbers of steps."""
+    """GRU or LSTM units start with time constants drawn uniformly between these numbers of steps."""
     memory_share: Share = 1.0
     """The share of units that get a `memory_span`. The others keep the default, about two steps."""
 
@@ -76,9 +79,14 @@ class A2cLoss(PluginLoss):
 
 
 class A2cLosses(LossSet):
-    """Losses beside the A2C's own, from a plug-in."""
+    """Losses beside the A2C's own. They are the DQN's, on the encoder's output."""
 
     plugin_base = A2cLoss
+
+    positive: PositiveLoss | None = None
+    """Trains the prediction network and the encoder."""
+    negative: NegativeLoss | None = None
+    """Trains the encoder."""
 
 
 class A2c(Agent):
@@ -93,13 +101,18 @@ class A2c(Agent):
 
     encoder: Annotated[tuple[EncoderLayer, ...], Field(min_length=1, max_length=16)] | None = None
     """The encoder's layers, the last of them linear. The default is the paper's: 64, 32 and 64 channels
-    with kernels 8, 2 and 3 and strides 2, 1 and 2, then 180 units. On other tasks it has `pad`."""
+    with kernels 8, 2 and 3 and strides 2, 1 and 2, then 180 units. On other images it has `pad`.
+    Vectors and mazes get 64 units, and images of 80 x 80 or more the encoder of Mnih et al. (2015)."""
+    core: Literal["gru", "lstm", "rnn"] = "gru"
+    """The recurrent layer. `rnn` is Elman's, with tanh."""
     core_size: Width = 180
-    """Units in the GRU."""
+    """Units in the core."""
     core_relu: bool = False
-    """Whether a ReLU stands between the GRU and the heads. Recordings are of the state before it."""
+    """Whether a ReLU stands between the core and the heads. Recordings are of the state before it."""
     head_layers: tuple[Width, ...] = Field((180,), max_length=16)
     """Units in each hidden layer of the actor, and of the critic."""
+    prediction_layers: tuple[Width, ...] = Field((16,), max_length=16)
+    """Units in each hidden layer of the positive loss's network."""
     environments: Annotated[Count, Field(le=1024)] = 20
     """Environments that run side by side."""
     rollout: Count = 256
@@ -145,6 +158,12 @@ class A2c(Agent):
             raise Mistake("the encoder must end with a linear layer; add one", "encoder")
         if any(layer.kind == "pool" for layer in self.encoder or ()):
             raise Mistake("this encoder takes no pool layer; give a conv layer a `stride`", "encoder")
+        if self.core == "rnn" and self.initial.memory_span:
+            raise Mistake(
+                "an `rnn` has no gate that could hold a memory; remove this", "initial", "memory_span"
+            )
+        if self.rollout < 2 and {"positive", "negative"} & self.losses.active.keys():
+            raise Mistake("the predictive losses need successive steps; raise this to 2 or more", "rollout")
         if self.environments % self.ranks:
             raise Mistake(
                 f"{self.environments} environments cannot be shared equally by {self.ranks} ranks; "
@@ -162,9 +181,16 @@ class A2c(Agent):
         return self.environments * self.rollout
 
     @property
+    def state_size(self) -> int:
+        """An LSTM's hidden state is followed by its cell."""
+        return self.core_size * (1 + (self.core == "lstm"))
+
+    @property
     def aliases(self) -> dict[str, str]:
-        linears = sum(layer.kind == "linear" for layer in self.encoder or PAPER_ENCODER)
-        return {"encoder": f"encoder.linear{linears}", "core": "core.gru"}
+        linears = sum(
+            layer.kind == "linear" for layer in self.encoder or PAPER_ENCODER
+        )  # Each default has one.
+        return {"encoder": f"encoder.linear{linears}", "core": f"core.{self.core}"}
 
     def checkpoints(self, length: int, every: int | None) -> list[int]:
         """Numbered by the steps taken, which are rounded up to whole updates."""
@@ -177,13 +203,17 @@ class A2c(Agent):
             raise Mistake("this is for a task that ends in a turn; remove it", "agent", "balance_weight")
 
     def networks(self, task: Task) -> dict[str, list[Layer]]:
-        default = with_padding(PAPER_ENCODER) if task.needs_every_pixel else PAPER_ENCODER
+        papers = VECTOR_ENCODER if task.states else PAPER_ENCODER
+        default = default_encoder(papers, task) if task.needs_every_pixel else papers
         encoder = size_encoder(self.encoder or default, (task.channels, *task.image_shape))
+        features = encoder[-1].outputs
+        prediction = size_head(features + task.actions, self.prediction_layers, features)
         return {
             "encoder": encoder,
-            "core": [Layer("gru", "gru", encoder[-1].outputs, self.core_size, relu=False)],
+            "core": [Layer(self.core, self.core, features, self.core_size, relu=False)],
             "actor": size_head(self.core_size, self.head_layers, task.actions),
             "critic": size_head(self.core_size, self.head_layers, 1),
+            **({"prediction": prediction} if self.losses.positive else {}),
         }
 
     def cost(self, phase: Phase) -> Cost:
@@ -196,11 +226,17 @@ class A2c(Agent):
         else:
             step_bytes = prod(phase.image) * (2 * np.dtype(phase.env.dtype).itemsize + 4) + 8 * activations
             seconds = 2e-4 + 2e-10 * products + 1e-3 / self.environments
+            if suits_stacking(phase):
+                seconds = (
+                    1e-5 + 2e-10 * parameters + 1e-3 * (1 + len(self.losses.active)) / self.steps_per_update
+                )
         memory = {
             "encoder": 4 * 12 * parameters,
             "rollout": self.steps_per_update * (step_bytes + 4 * 24 * self.core_size),
             "steps": 3 * 120 * phase.length // self.steps_per_update,
         }
+        if suits_stacking(phase) and self.ranks == 1:
+            return Cost(memory, 2e-4 / self.environments, seconds, MOST_STACKED)
         return Cost(memory, 0, seconds)
 
     def opening(self, length: int) -> dict[str, Any]:
@@ -226,3 +262,7 @@ class A2c(Agent):
 def suits_kernels(phase: Phase) -> bool:
     """They take grey bytes, and pay only where patches recur."""
     return phase.env.has_few_patches and phase.env.dtype == "uint8" and phase.env.channels == 1
+
+
+def suits_stacking(phase: Phase) -> bool:
+    return not suits_kernels(phase) and not any(layer.is_map for layer in phase.networks["encoder"])

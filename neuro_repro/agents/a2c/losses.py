@@ -9,10 +9,12 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Steps:
-    """What a plug-in's loss is given. The first two have gradients."""
+    """What a plug-in's loss is given. The first four have gradients."""
 
     logits: Tensor
     values: Tensor
+    features: Tensor  # the encoder's output
+    states: Tensor  # the core's hidden state
     actions: Tensor
     rewards: Tensor
     advantages: Tensor

@@ -1,34 +1,41 @@
 """Collects a rollout, and works out its advantages."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from torch import Tensor
 
 from neuro_repro.files import Array
 from neuro_repro.kernels.compiling import kernel
-from neuro_repro.tasks.batch import EnvBatch
+
+
+class Outputs(NamedTuple):
+    """Of one run's rollout. The first four are [steps, environments, ...], with gradients."""
+
+    logits: Tensor
+    values: Tensor
+    states: Tensor  # the core's hidden state
+    features: Tensor  # the encoder's output
+    last_state: Array  # [environments, state size]
+    mean_feature: Tensor | None = None  # if the policy has a quicker way to it than `features`
 
 
 class Policy(Protocol):
-    """The network over one rollout, during which its weights stay fixed."""
+    """Some runs' networks over one rollout, with fixed weights. Their environments follow one another."""
 
-    def begin(self, weights: Mapping[str, Tensor], state: Array) -> None: ...
+    def begin(self, runs: Sequence[Mapping[str, Tensor]], state: Array) -> None: ...
 
     def step(self, frames: Array, episode_starts: Array) -> Array:
-        """The logits for each environment. At `episode_starts` the GRU starts from zero."""
+        """The logits for each environment. At `episode_starts` the core starts from zero."""
 
     def next_values(self, frames: Array, which: Array) -> Array:
         """The values that the environments `which` would have on seeing `frames`. Changes nothing."""
 
-    def outputs(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """All steps' logits and values with gradients, the GRU's states, and the mean of its input."""
+    def outputs(self) -> list[Outputs]: ...
 
 
-@dataclass(frozen=True)
-class Rollout:
+class Rollout(NamedTuple):
     """Each is [steps, environments]."""
 
     actions: Array
@@ -39,8 +46,13 @@ class Rollout:
     choices: Array
     bootstrap_values: Array  # the value of what follows a time limit or the last step; otherwise 0
 
+    def split(self, runs: int) -> list["Rollout"]:
+        """Copies, so that a run's sums do not depend on how the others lie in memory."""
+        width = self.actions.shape[1] // runs
+        return [Rollout(*(a[:, run * width : (run + 1) * width].copy() for a in self)) for run in range(runs)]
 
-def collect(policy: Policy, environments: EnvBatch, episode_starts: Array, chances: Array) -> Rollout:
+
+def collect(policy: Policy, environments: Any, episode_starts: Array, chances: Array) -> Rollout:
     """`chances` [steps, environments], uniform from 0 to 1, decide the actions."""
     rows, bootstrap_values = [], np.zeros(chances.shape, np.float32)
     for step, chance in enumerate(chances):
@@ -77,11 +89,12 @@ def sample_actions(logits: Array, chances: Array) -> Array:
 def advantages(rollout: Rollout, values: Array, discount: float, gae_lambda: float) -> Array:
     """Generalised advantage estimates (Schulman et al. 2016)."""
     goes_on = ~rollout.ended
+    carried = discount * gae_lambda * goes_on
     following = rollout.bootstrap_values.copy()
     following[:-1] += goes_on[:-1] * values[1:]
     estimates = rollout.rewards + discount * following - values
     for step in range(len(values) - 2, -1, -1):
-        estimates[step] += discount * gae_lambda * goes_on[step] * estimates[step + 1]
+        estimates[step] += carried[step] * estimates[step + 1]
     return estimates.astype(np.float32)
 
 

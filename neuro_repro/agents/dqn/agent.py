@@ -18,11 +18,11 @@ from neuro_repro.spec.layers import (
     Linear,
     Pool,
     Width,
+    default_encoder,
     size_encoder,
     size_head,
-    with_padding,
 )
-from neuro_repro.spec.losses import Loss, LossSet, PluginLoss
+from neuro_repro.spec.losses import Loss, LossSet, NegativeLoss, PluginLoss, PositiveLoss
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.task import Task
 
@@ -31,20 +31,6 @@ PAPER_ENCODER = Conv(channels=16, kernel=2), Conv(channels=32, kernel=2), Pool()
 
 class ValueLoss(Loss):
     """The squared double-DQN temporal-difference error."""
-
-
-class PositiveLoss(Loss):
-    """The squared error of predicting the next latent state."""
-
-    horizon: float = Field(0.0, ge=0, lt=1)
-    """The discount on predictions beyond the next step; 0 predicts one step."""
-
-
-class NegativeLoss(Loss):
-    """Pushes apart the latent states of random pairs, and of successive steps."""
-
-    sharpness: float = Field(5.0, gt=0)
-    """The push between two states is exp(-sharpness x distance)."""
 
 
 class DqnLoss(PluginLoss):
@@ -85,7 +71,8 @@ class Dqn(Agent):
 
     encoder: Annotated[tuple[EncoderLayer, ...], Field(max_length=16)] | None = None
     """The encoder's hidden layers. A linear layer without ReLU follows them and gives the latent state.
-    The default is the paper's, with `pad`: 2 x 2 convolutions of 16 and 32 channels, a pool, and 32 units."""
+    The default is the paper's, with `pad`: 2 x 2 convolutions of 16 and 32 channels, a pool, and 32 units.
+    Vectors get 64 units, and images of 80 x 80 or more the encoder of Mnih et al. (2015)."""
     latent_size: Width = 10
     """Units in the latent state."""
     value_layers: tuple[Width, ...] = Field((16,), max_length=16)
@@ -134,7 +121,7 @@ class Dqn(Agent):
 
     def networks(self, task: Task) -> dict[str, list[Layer]]:
         image, actions = (task.channels, *task.image_shape), task.actions
-        encoder = with_padding(PAPER_ENCODER) if self.encoder is None else self.encoder
+        encoder = default_encoder(PAPER_ENCODER, task) if self.encoder is None else self.encoder
         *hidden, last = size_encoder([*encoder, Linear(units=self.latent_size)], image)
         return {
             "encoder": [*hidden, replace(last, name="output", relu=False)],

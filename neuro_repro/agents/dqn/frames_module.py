@@ -8,11 +8,11 @@ import torch
 from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.agents.dqn.experience import TESTED
-from neuro_repro.agents.dqn.losses import Batch
 from neuro_repro.agents.dqn.networks import FrameNetworks
 from neuro_repro.agents.dqn.state import kept_slots, layouts, network_state, weights_of
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.predictive import Batch
 from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.phase import History
 from neuro_repro.streams import stream

@@ -10,11 +10,11 @@ from neuro_repro.agents.dqn import experience
 from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense_stack import DenseNetworks
 from neuro_repro.agents.dqn.experience import EPISODE, STEPS, TESTED, UPDATES, Rules, Runs, Samples, Tables
-from neuro_repro.agents.dqn.losses import Batch, Transitions
 from neuro_repro.agents.dqn.networks import BatchNetworks, TableNetworks
 from neuro_repro.agents.dqn.state import layouts, mdp_with_remembered_states, start_state, weights_of
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.predictive import Batch, Transitions
 from neuro_repro.files import Arrays
 from neuro_repro.kernels.batch_encoder import make_atlas
 from neuro_repro.kernels.plan import make_plan

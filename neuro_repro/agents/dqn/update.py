@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense import DenseDqn
-from neuro_repro.agents.dqn.losses import LOSSES, Batch, Networks, Transitions
+from neuro_repro.agents.predictive import PREDICTIVE_LOSSES, Batch, Networks, Transitions
 from neuro_repro.errors import InputError
 from neuro_repro.files import Array
 from neuro_repro.kernels.matrix import add_means
@@ -18,9 +19,16 @@ from neuro_repro.spec.losses import Loss, OwnLoss
 from neuro_repro.spec.plugin import blamed
 
 
+def value_loss(batch: Batch, networks: Networks, _: Loss) -> Tensor:
+    """(Q(z, a) - r - discount * Q_target(z', argmax Q(z')))^2"""
+    value = networks.values(batch.latent).gather(-1, batch.action[..., None]).squeeze(-1)
+    return mse_loss(value, torch.addcmul(batch.reward, batch.continues, batch.next_value), reduction="none")
+
+
 def loss_function(name: str, options: Loss) -> Callable[[Batch, Networks], Tensor]:
     if not isinstance(options, OwnLoss):
-        return lambda batch, networks: LOSSES[name](batch, networks, options)
+        function = PREDICTIVE_LOSSES.get(name, value_loss)
+        return lambda batch, networks: function(batch, networks, options)
     loss, plugin = options.part.build(), options.part.plugin
 
     def terms(batch: Batch, networks: Networks) -> Tensor:

@@ -14,8 +14,8 @@ from neuro_repro.measures.tuning import cell_numbers
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.analysis import Analysis
 from neuro_repro.spec.base import Count, Index, Mistake
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import MOST_STEPS, Phase
-from neuro_repro.training.checkpoint import Checkpoint
 
 PLACE_BINS = 20
 Run = dict[str, Any]  # the labels of a row: condition, swept keys, phase, seed and checkpoint

@@ -9,9 +9,9 @@ from neuro_repro.pipeline.verify.problems import Problem
 from neuro_repro.pipeline.verify.redraw import redrawn
 from neuro_repro.pipeline.verify.reference import Reference, hashes_now
 from neuro_repro.pipeline.verify.retrain import Run, retrained, spec_path, starts
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.tables import read_rows
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.workers import Workers
 
 RUNS_RETRAINED = 3

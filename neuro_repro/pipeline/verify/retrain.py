@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from neuro_repro.pipeline.publish import AGENTS, PUBLISHED
 from neuro_repro.pipeline.train import log_rows
 from neuro_repro.recording.controls import untrained_twin
+from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.spec.phase import History, Phase
-from neuro_repro.training.checkpoint import Checkpoint
 from neuro_repro.training.store import Store
 from neuro_repro.workers import Workers
 

@@ -11,9 +11,9 @@ from safetensors import SafetensorError
 from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays, check_format, read_arrays, write_arrays
 from neuro_repro.spec.agent import Actor
+from neuro_repro.spec.migrations import migrated
 from neuro_repro.spec.phase import Phase
 from neuro_repro.spec.plugin import Plugin
-from neuro_repro.training.migrations import migrated
 
 CHECKPOINT_FORMAT = 2
 

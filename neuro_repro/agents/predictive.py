@@ -1,4 +1,4 @@
-"""The DQN's losses.
+"""Fang & Stachenfeld's predictive losses, which every deep agent shares, and the transitions that they take.
 
 Each returns its terms as [runs, batch, ...]; a run's loss is the mean of its terms. Leaving the mean
 to the caller saves a tenth of the time, because torch's cost here is per operation, not per number.
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from neuro_repro.agents.dqn.agent import NegativeLoss, PositiveLoss, ValueLoss
+from neuro_repro.spec.losses import NegativeLoss, PositiveLoss
 
 
 @dataclass(slots=True)
@@ -44,12 +44,6 @@ class Networks(Protocol):
     def head(self, name: str, latent: Tensor, action: Tensor) -> Tensor: ...
 
 
-def value_loss(batch: Batch, networks: Networks, _: ValueLoss) -> Tensor:
-    """(Q(z, a) - r - discount * Q_target(z', argmax Q(z')))^2"""
-    value = networks.values(batch.latent).gather(-1, batch.action[..., None]).squeeze(-1)
-    return mse_loss(value, torch.addcmul(batch.reward, batch.continues, batch.next_value), reduction="none")
-
-
 def positive_loss(batch: Batch, networks: Networks, options: PositiveLoss) -> Tensor:
     """(tau(z, a) - z' - horizon * tau(z', a'))^2 for each unit. The last term has no gradient."""
     steps = batch.for_prediction
@@ -68,8 +62,7 @@ def negative_loss(batch: Batch, _: Networks, options: NegativeLoss) -> Tensor:
     return torch.exp(-options.sharpness * distances).sum(0)
 
 
-LOSSES: dict[str, Callable[[Batch, Networks, Any], Tensor]] = {
-    "value": value_loss,
+PREDICTIVE_LOSSES: dict[str, Callable[[Batch, Networks, Any], Tensor]] = {
     "positive": positive_loss,
     "negative": negative_loss,
 }
