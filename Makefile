@@ -44,5 +44,5 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	grep -o '^[a-z][^ ]*' requirements.lock > .venv/pins.txt
 	$(BIN)/pip install -q -r .venv/pins.txt
-	$(BIN)/pip install -q --no-deps -e .
+	$(BIN)/pip install -q --no-deps -e . neurogym==2.3.1
 	touch $@

@@ -6,7 +6,6 @@ import gymnasium
 
 if TYPE_CHECKING:
     from neuro_repro.api import (
-        Results,
         compare,
         evaluate,
         export_nwb,
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from neuro_repro.errors import InputError
     from neuro_repro.measures.mind.estimator import MIND
     from neuro_repro.recording.format import Recording
+    from neuro_repro.results import Results
 
 __all__ = ["MIND", "InputError", "Recording", "Results", "compare", "evaluate", "export_nwb", "load_agent"]
 __all__ += ["lightning_module", "load_spec", "record", "run", "save_agent"]

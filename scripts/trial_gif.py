@@ -13,8 +13,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from neuro_repro.agents.play import play_trial
 from neuro_repro.figures.style import BLUE, GREY, INK, RC, VERMILION
-from neuro_repro.recording.record import play_trial
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.tasks.towers import scene
 from neuro_repro.tasks.towers.env import TowersEnv

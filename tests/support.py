@@ -30,7 +30,7 @@ def begin(history, seeds=(0,), before=None):
 
 def finish(module, training_steps=None):
     """Each seed's latest weights, and its outcome."""
-    make_trainer("cpu", module.phase.agent.processes, limit_train_batches=training_steps).fit(module)
+    make_trainer("cpu", module.phase.processes, limit_train_batches=training_steps).fit(module)
     weights = {seed: weights for (seed, _), weights in module.checkpoints.items()}
     return SimpleNamespace(weights=weights, outcomes=module.outcomes)
 

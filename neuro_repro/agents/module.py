@@ -60,6 +60,13 @@ class AgentModule(LightningModule, ABC):
     def remaining(self) -> float:
         """The share of the phase that each seed has left, summed over seeds."""
 
+    @staticmethod
+    def state_from(phase: Phase, weights: Arrays) -> Arrays:
+        """For `start_from`: what `start` takes as `previous`, from some networks' weights in a checkpoint."""
+        raise InputError(
+            f"The {phase.agent.kind} agent's module has no `state_from`, which `start_from` needs."
+        )
+
     @classmethod
     def untrained_weights(cls, phase: Phase, seed: int) -> Arrays:
         """At the start of a run that begins with `phase`."""
@@ -83,7 +90,7 @@ class AgentModule(LightningModule, ABC):
         """By default the module has its own, and steps Lightning's stand-in only to count `global_step`."""
 
     def setup(self, stage: str) -> None:
-        if self.trainer.world_size != (needed := self.phase.agent.processes):
+        if self.trainer.world_size != (needed := self.phase.processes):
             raise InputError(f"This agent trains in {needed} process(es). Give the Trainer devices={needed}.")
 
     def on_train_batch_start(self, *_: Any) -> int | None:

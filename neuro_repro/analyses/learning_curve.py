@@ -18,7 +18,8 @@ class LearningCurve(CriterionAnalysis):
     """Whether to draw each seed's curve in place of the interval's band."""
 
     def findings(self, study: Study) -> Findings:
-        curves, axis, lines, windows = self.curves(study), study.time_axis, [], []
+        curves, lines, windows = self.curves(study), [], []
+        axis = study.time_axis(own.labels["phase"] for own in curves)
         for own in curves:
             windows.append(self.window or len(own.times) // 48 * 2 + 1)
             averages = smoothed(own.values, windows[-1])
@@ -27,6 +28,8 @@ class LearningCurve(CriterionAnalysis):
                 pd.DataFrame({**own.labels, axis: own.times, **mean_band(averages, own.within), **each})
             )
         table, columns = study.arranged(pd.concat(lines, ignore_index=True))
+        if axis == "time":
+            table["x_label"] = table["phase"].map(lambda phase: study.time_axis([phase]).capitalize())
         note = study.seeds_note(table, axis, is_curve=True)
         if max(windows) > 1:
             span = " to ".join(map(str, sorted({min(windows), max(windows)})))

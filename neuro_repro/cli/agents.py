@@ -1,22 +1,27 @@
 """The commands for saved agents and their recordings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, StyleFile
+from neuro_repro.fingerprint import digest
 from neuro_repro.pipeline import probe
 from neuro_repro.pipeline.outputs import check_free, claim, locked
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.request import Request, listed
 from neuro_repro.tables import write_table
-from neuro_repro.workers import workers
+from neuro_repro.workers import report, workers
 
 Steps = Annotated[
     int | None,
     typer.Option(help="Steps of play to record.", show_default="each state of a small task, or 10,000"),
+]
+TaskChanges = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change the task, as in --set env.delay=40."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Decides the episodes.")]
 Source = Annotated[Path, typer.Argument(help="A checkpoint, or a .npz, .mat, .nwb or .csv recording.")]
@@ -29,9 +34,10 @@ def evaluate(
     seed: Seed = 0,
     plugin: PluginFile = None,
     jobs: Jobs = None,
+    assignments: TaskChanges = None,
 ) -> None:
-    """Test a saved agent on its own task."""
-    saved = probe.open_checkpoint(checkpoint, plugin)
+    """Test a saved agent on its own task, or a changed one."""
+    saved = probe.open_checkpoint(checkpoint, plugin, assignments or ())
     with locked(out), workers(jobs) as pool:
         check_free(out, "evaluate", ["episodes.csv"])
         rows = probe.evaluate(saved, episodes, seed, pool)
@@ -42,7 +48,7 @@ def evaluate(
 
 
 def record(
-    checkpoint: Path,
+    checkpoint: Annotated[Path, typer.Argument(help="A checkpoint, or a folder of them, such as a run's.")],
     layers: Annotated[
         str, typer.Option(metavar="A,B", help="The layers.", show_default="latent, or core")
     ] = "",
@@ -55,22 +61,43 @@ def record(
         bool, typer.Option("--untrained", help="Take the weights from before training.")
     ] = False,
     plugin: PluginFile = None,
+    jobs: Jobs = None,
+    assignments: TaskChanges = None,
 ) -> None:
-    """Record layers of a saved agent as it does its task."""
-    saved = probe.open_checkpoint(checkpoint, plugin)
-    out = out or Path(f"out/recording-{saved.sha256[:8]}")
-    files = {
-        layer: f"{layer}{untrained * '-untrained'}.npz"
-        for layer in probe.checked_layers(saved, listed(layers), steps)
-    }
-    with locked(out), workers(1) as pool:
+    """Record layers of saved agents as they do their task."""
+    sources, changes = (
+        probe.checkpoints_in(checkpoint) if checkpoint.is_dir() else {"": checkpoint},
+        assignments or [],
+    )
+    files, hashes = {}, []
+    for name, path in sources.items():
+        saved = probe.open_checkpoint(path, plugin, changes)
+        hashes.append(saved.sha256)
+        files[path] = {
+            layer: Path(name, f"{layer}{untrained * '-untrained'}.npz").as_posix()
+            for layer in probe.checked_layers(saved, listed(layers), steps)
+        }
+    out = out or Path(
+        f"out/recording-{(digest([hashes, changes]) if hashes[1:] or changes else hashes[0])[:8]}"
+    )
+    with locked(out), workers(jobs if hashes[1:] else 1) as pool:
         # Each file has a ledger of its own, so that recording one layer removes no other.
-        for file in files.values():
+        for file in (file for own in files.values() for file in own.values()):
             check_free(out, file, [file])
-        for layer, recording in probe.record(saved, list(files), steps, seed, untrained, pool).items():
-            claim(out, files[layer], [files[layer]])
-            recording.save(out / files[layer])
-            typer.echo("{}: {:,} samples of {:,} units".format(out / files[layer], *recording.activity.shape))
+        pool.map(
+            _record_to,
+            [
+                (out, own, path, plugin, changes, list(own), steps, seed, untrained)
+                for path, own in files.items()
+            ],
+        )
+
+
+def _record_to(out: Path, files: dict[str, str], *job: Any) -> None:
+    for layer, recording in probe.record_file(*job).items():
+        claim(out, files[layer], [files[layer]])
+        recording.save(out / files[layer])
+        report("{}: {:,} samples of {:,} units".format(out / files[layer], *recording.activity.shape))
 
 
 def compare(

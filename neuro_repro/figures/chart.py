@@ -15,7 +15,8 @@ DECODER_NAMES = {"linear": "Linear", "gp": "Gaussian process"}
 class Chart(BaseModel):
     """Every table has a column `panel`; `lines` and `dots` also `series`, `mean`, `low` and `high`.
 
-    These two show each seed if there are columns `seed_0` and so on. A column `kind` gives panels their own.
+    These two show each seed if there are columns `seed_0` and so on. Columns `kind` and `x_label` give
+    panels their own.
     """
 
     format: Literal[1] = 1

@@ -80,6 +80,8 @@ def _figure(chart: Chart, table: pd.DataFrame, page_width: float | None) -> Figu
             "\n".join(fill(line, max(24, int(width * 16 / zoom))) for line in str(name).splitlines())
         )
         legend |= draw_panel(axes, chart, panel)
+        if "x_label" in panel:
+            axes.set_xlabel(panel["x_label"].iloc[0])
     if legend and list(legend) != ["default"]:
         labels = [fill(label, 28) for label in legend]
         _add_legend(figure, list(legend.values()), labels, page_width)

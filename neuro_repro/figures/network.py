@@ -1,5 +1,6 @@
 """An agent's networks as boxes and arrows: the trunk in a row, then a row for each head."""
 
+import itertools
 from typing import Any
 
 import pandas as pd
@@ -7,8 +8,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from neuro_repro.figures.chart import Chart
-from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION, text_size
+from neuro_repro.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, VERMILION, text_size
 
+TRUNK = ("image", "encoder", "core", "successor")
 COLOURS = {
     "image": GREY,
     "encoder": GREEN,
@@ -21,17 +23,17 @@ COLOURS = {
 
 
 def draw_network(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
-    *trunk, first_head, second_head = panel["network"].unique()
-    chains = {
-        0: panel[panel["network"].isin(trunk)],
-        1: panel[panel["network"] == first_head],
-        -1: panel[panel["network"] == second_head],
+    names = list(panel["network"].unique())
+    trunk = [name for name in names if name in TRUNK]
+    heads = dict(zip(itertools.chain([1, -1], itertools.count(-3, -2)), names[len(trunk) :], strict=False))
+    chains = {0: panel[panel["network"].isin(trunk)]} | {
+        y: panel[panel["network"] == name] for y, name in heads.items()
     }
     fork = None
     for y, layers in chains.items():
         previous = fork
         for x, layer in enumerate(layers.itertuples(), len(chains[0]) if y else 0):
-            colour = COLOURS[layer.network]
+            colour = COLOURS.get(layer.network, ORANGE)
             frame = {"boxstyle": "round,pad=0.45", "facecolor": to_rgba(colour, 0.15), "edgecolor": colour}
             box = axes.text(
                 x,
@@ -52,8 +54,11 @@ def draw_network(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
                 axes.annotate("", box.get_position(), previous.get_position(), arrowprops=arrow, zorder=4)
             previous = box
         fork = fork or previous
-    axes.set(xlim=(-0.5, len(chains[0]) + max(len(chains[1]), len(chains[-1])) - 0.5), ylim=(-1.6, 1.6))
+    width = len(chains[0]) + max((len(chains[y]) for y in heads), default=0)
+    axes.set(xlim=(-0.5, width - 0.5), ylim=(min(-1, *chains) - 0.6, 1.6))
     axes.set_axis_off()
     return {
-        name: Patch(color=COLOURS[name], alpha=0.5) for name in panel["network"].unique() if name != "image"
+        name: Patch(color=COLOURS.get(name, ORANGE), alpha=0.5)
+        for name in panel["network"].unique()
+        if name != "image"
     }

@@ -68,8 +68,13 @@ def bin_edges(values: Floats, bins: int) -> Floats:
     return np.arange(low - 0.5, high + 1) if is_whole else np.linspace(low, high + 1e-6, bins + 1)
 
 
+def equal_bins(values: Floats, bins: int) -> Any:
+    """Numbered from 0, between the lowest value and the highest."""
+    return np.digitize(values, np.linspace(values.min(), values.max(), bins + 1)[1:-1])
+
+
 def cell_numbers(values: Floats, bins: int) -> npt.NDArray[np.int64]:
     """From 0. Whole numbers that span no more than a maze keep a cell each; others get equal bins."""
     if (values % 1 == 0).all() and np.ptp(values * 1) < 64:
         return (values - min(0, values.min())).astype(np.int64)
-    return np.digitize(values, np.linspace(values.min(), values.max(), bins + 1)[1:-1])
+    return equal_bins(values, bins)

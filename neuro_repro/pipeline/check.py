@@ -20,7 +20,7 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
         yield f"  and {len(rest)} more"
     for phases in zip(*(variant.phases for variant in variants), strict=True):
         summaries = dict.fromkeys(
-            f"{phase.length:,} {phase.agent.unit}"
+            f"{phase.length:,} {phase.unit}{'' if phase.learn else ' without learning'}"
             + "".join(
                 f", {key} {' and '.join(parts)}"
                 for key in ("freeze", "reset", "keep")

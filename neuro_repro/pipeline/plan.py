@@ -59,10 +59,11 @@ def track(spec: Path) -> None:
         r"[A-Za-z0-9][A-Za-z0-9_-]*\.yaml", spec.name
     ):
         raise InputError(f"{spec}: move it to {SPECS}/NAME.yaml, with a name of letters, digits, - and _.")
-    if (plugin := experiment.spec.plugin) and not (SPECS / plugin).resolve().is_relative_to(
-        (SPECS / "plugins").resolve()
-    ):
-        raise InputError(f"{spec}: move its plug-in to {SPECS}/plugins/, where the pipeline notices edits.")
+    for what, file in {"plug-in": experiment.spec.plugin, "`start_from`": experiment.spec.start_from}.items():
+        if file and not (SPECS / file).resolve().is_relative_to((SPECS / "plugins").resolve()):
+            raise InputError(
+                f"{spec}: move its {what} to {SPECS}/plugins/, where the pipeline notices edits."
+            )
     index = INDEX.read_text(encoding="utf-8")
     if spec.stem not in yaml.safe_load(index)["analysed"]:
         write_text(INDEX, index.replace(TRACKED, f'{TRACKED}  "{spec.stem}":\n'))

@@ -1,5 +1,6 @@
 """Tests and records one saved agent, outside any spec."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from neuro_repro.recording.controls import untrained_twin
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Mistake
 from neuro_repro.spec.checkpoint import Checkpoint
+from neuro_repro.spec.origin import with_task_changed
 from neuro_repro.spec.phase import MOST_STEPS
 from neuro_repro.spec.plugin import Plugin
 from neuro_repro.workers import Workers
@@ -17,8 +19,25 @@ from neuro_repro.workers import Workers
 EPISODES_IN_A_JOB, MOST_EPISODES = 250, 1_000_000
 
 
-def open_checkpoint(path: Path, plugin: Path | None) -> Checkpoint:
-    return Checkpoint.load(path, Plugin.read(plugin) if plugin else None)
+def open_checkpoint(path: Path, plugin: Path | None, assignments: Sequence[str] = ()) -> Checkpoint:
+    code = Plugin.read(plugin) if plugin else None
+    checkpoint = Checkpoint.load(path, code)
+    return with_task_changed(checkpoint, assignments, code) if assignments else checkpoint
+
+
+def checkpoints_in(folder: Path) -> dict[str, Path]:
+    """By their paths inside it, with numbers in order."""
+    paths = [
+        path
+        for path in folder.rglob("*.safetensors")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    if not paths:
+        raise InputError(
+            f"{folder}: holds no checkpoint. Give a .safetensors file, or a folder in checkpoints/."
+        )
+    names = {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+    return dict(sorted(names.items(), key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(12), item[0])))
 
 
 def evaluate(checkpoint: Checkpoint, episodes: int, seed: int, pool: Workers) -> list[dict[str, Any]]:
@@ -45,16 +64,17 @@ def checked_layers(checkpoint: Checkpoint, layers: Sequence[str], steps: int | N
     return layers
 
 
-def record(
-    checkpoint: Checkpoint,
+def record_file(
+    path: Path,
+    plugin: Path | None,
+    assignments: Sequence[str],
     layers: Sequence[str],
     steps: int | None,
     seed: int,
     untrained: bool,
-    pool: Workers,
 ) -> dict[str, Recording]:
-    layers = checked_layers(checkpoint, layers, steps)
-    return pool.call(recorded, checkpoint, layers, steps, seed, untrained)
+    checkpoint = open_checkpoint(path, plugin, assignments)
+    return recorded(checkpoint, checked_layers(checkpoint, layers, steps), steps, seed, untrained)
 
 
 def recorded(

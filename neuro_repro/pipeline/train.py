@@ -15,7 +15,7 @@ from neuro_repro.pipeline.outputs import CONTENTS, check_free, claim
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.differences import flat
 from neuro_repro.spec.experiment import Experiment, Variant
-from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.phase import Phase, history_of
 from neuro_repro.tables import write_table
 from neuro_repro.training.store import Entry, Store, differences
 from neuro_repro.training.train import train
@@ -78,8 +78,9 @@ def _changed_settings(experiment: Experiment, out: Path) -> list[str]:
 
 def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int, Phase, Entry]]:
     for variant in experiment.variants:
-        depths = range(1, len(variant.phases) + 1)
-        entries = [store.entries(variant.phases[:depth], experiment.seeds) for depth in depths]
+        entries = [
+            store.entries(history_of(variant.phases, i), experiment.seeds) for i in range(len(variant.phases))
+        ]
         for seed in experiment.seeds:
             for phase, by_seed in zip(variant.phases, entries, strict=True):
                 yield variant, seed, phase, by_seed[seed]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from neuro_repro.errors import InputError
 from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.kinds import Kind
 from neuro_repro.spec.layers import Layer
@@ -53,7 +54,7 @@ class Actor(ABC):
 class Agent(Kind):
     home = "agents/*/agent.py"
     main_layer: ClassVar[str]  # what is recorded by default
-    unit: ClassVar[str] = "episodes"  # or "steps"
+    units: ClassVar[tuple[str, ...]] = ("episodes",)  # that its phases can be measured in; or "steps"
     memories: ClassVar[tuple[str, ...]] = ()  # what `reset` can name besides the networks
     acting_networks: ClassVar[tuple[str, ...]] = ()  # by default all
     is_memoryless: ClassVar[bool] = False  # whether its activity and action follow from one frame
@@ -73,7 +74,9 @@ class Agent(Kind):
 
     def network(self, phase: "Phase", weights: Arrays) -> Any:
         """As a plain torch module."""
-        raise NotImplementedError(f"a {self.kind} agent has no torch module")
+        raise InputError(
+            f"A {self.kind} agent has no torch module. Its checkpoint is a plain safetensors file."
+        )
 
     @property
     def aliases(self) -> dict[str, str]:
@@ -89,9 +92,16 @@ class Agent(Kind):
     def active_losses(self) -> dict[str, Loss]:
         return losses.active if (losses := getattr(self, "losses", None)) else {}
 
-    def checkpoints(self, length: int, every: int | None) -> list[int]:
+    def checkpoints(self, phase: "Phase") -> list[int]:
         """Numbered by the episode that has just ended."""
+        length, every = phase.length, phase.checkpoint_every
         return [*(range(0, length - 1, every) if every else ()), length - 1]
+
+    def as_written(self) -> dict[str, Any]:
+        written = super().as_written()
+        if own := written.get("losses", {}).pop("own", None):
+            written["losses"] |= {name: loss["part"]["options"] for name, loss in own.items()}
+        return written
 
     def cost(self, phase: "Phase") -> Cost:
         return Cost({"networks": 40 * phase.parameter_count}, 0, 1e-3)
@@ -103,6 +113,6 @@ class Agent(Kind):
         """All that decides what its replay holds; None if its weights do too."""
         return None
 
-    def opening(self, length: int) -> dict[str, Any]:
+    def opening(self, phase: "Phase") -> dict[str, Any]:
         """The changes that cut a phase down to its first moments, which `verify` trains again."""
-        return {self.unit: min(length, OPENING_EPISODES)}
+        return {phase.unit: min(phase.length, OPENING_EPISODES)}

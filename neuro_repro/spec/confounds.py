@@ -9,7 +9,7 @@ from neuro_repro.spec.differences import differences
 from neuro_repro.spec.document import Mapping, Place
 from neuro_repro.spec.edits import value_at
 from neuro_repro.spec.experiment import Experiment, Variant, value_label
-from neuro_repro.spec.phase import History
+from neuro_repro.spec.phase import History, history_of
 
 
 def check_sweep_matters(key: str, variants: Sequence[Variant], place: Place) -> None:
@@ -76,11 +76,11 @@ def check_no_difference_is_erased(document: Mapping, variants: Sequence[Variant]
 
 def _carried_into(phases: History, index: int) -> tuple[Any, ...] | None:
     """What decides the replay that a phase begins with; None if anything learned comes along."""
-    phase, earlier = phases[index], phases[:index]
+    *earlier, phase = history_of(phases, index)
     idle = {"prediction"} if "positive" not in phase.agent.active_losses else set()
     if set(phase.networks) - idle - set(phase.reset):
         return None
-    if "replay" not in phase.agent.memories or not phase.keeps_replay_of(earlier[-1]):
+    if "replay" not in phase.agent.memories or not earlier or not phase.keeps_replay_of(earlier[-1]):
         return ()
     if any(before.agent.replay_settings() is None for before in earlier):
         return None

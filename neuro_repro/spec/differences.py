@@ -28,7 +28,11 @@ def differences(experiment: Experiment) -> list[dict[str, Any]]:
             }
             for key in dict.fromkeys(key for own in settings.values() for key in own):
                 values = {name: own.get(key, "none") for name, own in settings.items()}
-                if len(set(values.values())) > 1:
+                # What one kind lacks altogether is said by its `kind`.
+                kind = f"{key.partition('.')[0]}.kind"
+                kinds = {own.get(kind) for own in settings.values() if key in own}
+                peers = [name for name, own in settings.items() if own.get(kind) in kinds]
+                if len({values[name] for name in peers}) > 1:
                     found.setdefault(key, values)
         rows += [{"phase": phase.name, "key": key, "values": values} for key, values in found.items()]
         rows += [] if found else [{"phase": phase.name, "key": "", "values": {}}]

@@ -124,3 +124,13 @@ def _convert(node: yaml.Node, origin: Place, counter: Iterator[int], depth: int)
         else:
             own.put(key.value, value, place)
     return inherited.take(own, *own)
+
+
+def as_document(value: Any, place: Place) -> Any:
+    """Plain dicts and lists, all said to stand at `place`."""
+    if not isinstance(value, dict | list):
+        return value
+    node: Any = Mapping() if isinstance(value, dict) else Sequence()
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        node.put(key, as_document(item, place), place)
+    return node

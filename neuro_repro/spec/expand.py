@@ -1,12 +1,13 @@
 """Resolves the settings of every phase, for each condition at each point of the sweep.
 
-Later wins: the top of the spec, the first phase, the condition, the sweep, then each later phase.
+Later wins: `start_from`, the spec's top, the first phase, the condition, the sweep, each later phase.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, product
 from math import prod
+from pathlib import Path
 from typing import Any
 
 from neuro_repro.errors import InputError
@@ -23,8 +24,9 @@ from neuro_repro.spec.edits import ASSIGNED, merged, position, value_at, with_va
 from neuro_repro.spec.experiment import Variant, value_label
 from neuro_repro.spec.explain import located, validated
 from neuro_repro.spec.models import MAX_RUNS, Spec
+from neuro_repro.spec.origin import Origin
 from neuro_repro.spec.overrides import SETUP, check_nothing_is_beaten
-from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.phase import Phase, history_of
 from neuro_repro.spec.plugin import Plugin
 
 MAX_VARIANTS = 1000
@@ -32,7 +34,7 @@ MAX_VARIANTS = 1000
 Assignment = tuple[list[str], Any, Place]
 
 
-def expand(spec: Spec, document: Mapping, plugin: Plugin | None) -> tuple[Variant, ...]:
+def expand(spec: Spec, document: Mapping, plugin: Plugin | None, folder: Path) -> tuple[Variant, ...]:
     conditions = dict(zip(spec.conditions, (document.get("conditions") or {}).values(), strict=True))
     conditions = conditions or {"default": None}
     count = len(conditions) * prod(map(len, spec.sweep.values()))
@@ -42,11 +44,15 @@ def expand(spec: Spec, document: Mapping, plugin: Plugin | None) -> tuple[Varian
             f"{document.places[culprit]}: {count:,} combinations of condition and sweep make "
             f"{count * spec.seeds:,} runs; the limits are {MAX_VARIANTS:,} and {MAX_RUNS:,}. Split the spec."
         )
-    variants = []
+    variants, origin = [], None
+    if spec.start_from:
+        origin = Origin(folder / spec.start_from, spec.seed_range, plugin, document.places["start_from"])
     for name, condition in conditions.items():
         for point in product(*_sweep_axes(spec, document)):
             labels = {key: value_label(first[1]) for key, (first, *_) in zip(spec.swept, point, strict=True)}
-            phases = _phases(document, condition or Mapping(), tuple(chain(*point)), plugin)
+            phases = _phases(
+                document, condition or Mapping(), tuple(chain(*point)), plugin, origin, spec.memory_gb
+            )
             columns = {".".join(steps): value_label(value) for steps, value, _ in chain(*point)}
             variants.append(Variant(name, labels, columns, phases))
     check_nothing_is_beaten(document)
@@ -111,7 +117,12 @@ def _check_mark_counts(base: Mapping, changes: Mapping, result: Mapping) -> None
 
 
 def _phases(
-    document: Mapping, condition: Mapping, point: tuple[Assignment, ...], plugin: Plugin | None
+    document: Mapping,
+    condition: Mapping,
+    point: tuple[Assignment, ...],
+    plugin: Plugin | None,
+    origin: Origin | None,
+    memory_gb: float,
 ) -> tuple[Phase, ...]:
     entries, own = document["phases"], condition.get("phases") or Mapping()
     names = [entry["name"] for entry in entries]
@@ -121,7 +132,7 @@ def _phases(
         if "name" in (own[name] or ()):
             raise InputError(f"{own[name].places['name']}: a condition cannot rename a phase; remove `name`.")
     phases: list[Phase] = []
-    settings = document
+    settings = _overlaid(origin.settings, Mapping().take(document, *SETUP)) if origin else document
     for index, entry in enumerate(entries):
         settings = _overlaid(Mapping().take(settings, *(key for key in SETUP if settings.get(key))), entry)
         if index == 0:
@@ -136,9 +147,14 @@ def _phases(
                 settings = _swept(settings, path, value, place, has_controls, plugin)
         phase = validated(Phase, settings, entries.places[index], plugin)
         try:
-            if phases:
-                phase.check_follows(phases[-1])
-            phase.check_size()
+            *learned, _ = history_of((*phases, phase), index)
+            if origin:
+                phase._sources = origin.sources
+            if origin and not learned:
+                origin.check(phase)
+            elif phases:
+                phase.check_follows((learned or phases)[-1])
+            phase.check_size(memory_gb)
             phase.env.check_trainable()
         except Mistake as mistake:
             raise located(mistake, settings, entries.places[index]) from None

@@ -38,6 +38,11 @@ def value_label(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def checkpoint_stem(label: str, seed: int, phase: str, number: int | str) -> str:
+    """The start of the names of a checkpoint and of its recordings."""
+    return f"{slug(label)}/seed-{seed}/{slug(phase)}-{number}"
+
+
 @dataclass(frozen=True)
 class Variant:
     """One condition at one point of the sweep. With a seed, it is a run."""
@@ -56,8 +61,7 @@ class Variant:
         return {"condition": self.condition, **self.point, "phase": phase.name}
 
     def stem(self, seed: int, phase: Phase, number: int) -> str:
-        """The start of the names of a checkpoint and of its recordings."""
-        return f"{slug(self.label)}/seed-{seed}/{slug(phase.name)}-{number}"
+        return checkpoint_stem(self.label, seed, phase.name, number)
 
     def checkpoint_file(self, seed: int, phase: Phase, number: int) -> str:
         return f"checkpoints/{self.stem(seed, phase, number)}.safetensors"
@@ -72,16 +76,11 @@ class Experiment:
 
     @property
     def seeds(self) -> range:
-        return range(self.spec.first_seed, self.spec.first_seed + self.spec.seeds)
+        return self.spec.seed_range
 
     @property
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(variant.condition for variant in self.variants))
-
-    @property
-    def unit(self) -> str:
-        """What all of its phases are measured in."""
-        return self.variants[0].phases[0].agent.unit
 
     @property
     def size(self) -> str:
@@ -97,7 +96,9 @@ class Experiment:
     def settings(self) -> dict[str, Any]:
         """All that its training depends on. Defaults are left out."""
         phases = {v.label: {phase.name: phase.essentials for phase in v.phases} for v in self.variants}
-        first = {"first_seed": self.spec.first_seed} if self.spec.first_seed else {}
+        first: dict[str, Any] = {"first_seed": self.spec.first_seed} if self.spec.first_seed else {}
+        if sources := self.variants[0].phases[0].sources:
+            first |= {"start_from": [source.sha256 for source in sources.values()]}
         return {"format": SPEC_FORMAT, "seeds": self.spec.seeds, **first, "phases": phases}
 
     @property

@@ -80,6 +80,13 @@ class Kind(Settings):
         code = {"plugin_code": self._plugin.model_dump()} if self._plugin else {}
         return {"kind": self.kind, **fields, **code}
 
+    def as_written(self) -> dict[str, Any]:
+        """As a spec would say it."""
+        return {
+            "kind": self.kind,
+            **self.model_dump(mode="json", exclude_defaults=True, by_alias=True, round_trip=True),
+        }
+
     def modules(self) -> list[str]:
         """The package's modules that its code starts from."""
         return [own.__module__ for own in type(self).__mro__ if own.__module__.startswith(f"{PACKAGE.name}.")]

@@ -137,7 +137,7 @@ def _build(document: Mapping, scale: str, plugin: Plugin | None, top: Place) -> 
     try:
         check_distinct([(phase.name, ("phases", i, "name")) for i, phase in enumerate(spec.phases)])
         check_distinct([(name, ("conditions", name)) for name in document.get("conditions") or ()])
-        experiment = Experiment(spec, scale, expand(spec, document, plugin), plugin)
+        experiment = Experiment(spec, scale, expand(spec, document, plugin, Path(top.source).parent), plugin)
         check_references(experiment)
     except Mistake as mistake:
         raise located(mistake, document, top) from None

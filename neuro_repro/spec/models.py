@@ -8,7 +8,7 @@ from neuro_repro.spec.analysis import Analysis
 from neuro_repro.spec.base import Count, Index, Name, Settings
 from neuro_repro.spec.claims import Claim
 from neuro_repro.spec.kinds import AnyKind
-from neuro_repro.spec.phase import Schedule
+from neuro_repro.spec.phase import MEMORY_GB, Schedule
 
 SPEC_FORMAT = 1
 MAX_RUNS = 100_000
@@ -49,6 +49,11 @@ class Spec(Setup):
     plugin: str | None = None
     """A Python file, relative to the spec, that adds losses, tasks, agents or analyses.
     Loading the spec runs it."""
+    start_from: str | None = None
+    """A checkpoint, relative to the spec, that gives the first weights, and settings under the spec's own.
+    `{seed}` stands for the run's seed."""
+    memory_gb: float = Field(MEMORY_GB, gt=0, le=10_000)
+    """A run whose estimated memory is more than this is refused. Each worker holds one such run."""
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 4
     """How many seeds each condition runs with."""
     first_seed: Annotated[Index, Field(le=10**9)] = 0
@@ -66,6 +71,10 @@ class Spec(Setup):
     """What to measure and draw. Without any, learning curves, and transfer if there are several phases."""
     claims: tuple[Claim, ...] = ()
     """Statements to test over seeds."""
+
+    @property
+    def seed_range(self) -> range:
+        return range(self.first_seed, self.first_seed + self.seeds)
 
     @property
     def swept(self) -> list[str]:

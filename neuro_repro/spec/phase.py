@@ -1,21 +1,29 @@
 """One phase of a run, with all of its settings resolved, and the checks between phases."""
 
 from math import prod
-from typing import Annotated, Any, Literal, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
-from neuro_repro.spec.agent import Agent
+from neuro_repro.spec.agent import Agent, Cost
 from neuro_repro.spec.base import Count, Mistake, Name, Settings, require, suggest
 from neuro_repro.spec.kinds import AnyKind
 from neuro_repro.spec.layers import Layer
 from neuro_repro.spec.task import Task
 
 Own = TypeVar("Own", bound=Agent)
-# With Python and torch on top, a worker stays under 2 GB.
-MAX_BATCH_BYTES = 1_000_000_000
+# For one run, by default, and for a batch. With Python and torch on top, a worker stays under 2 GB.
+MEMORY_GB = 1.0
 MAX_CHECKPOINTS, MAX_RECORDED_VALUES = 1000, 100_000_000
 PLAYED_STEPS, MOST_STEPS = 10_000, 1_000_000
+
+
+class Source(NamedTuple):
+    """The checkpoint that a run starts from."""
+
+    path: Path
+    sha256: str
 
 
 class Schedule(Settings):
@@ -24,9 +32,13 @@ class Schedule(Settings):
     name: Name
     """The phase's name in tables and figures."""
     episodes: Annotated[Count, Field(le=1_000_000)] | None = None
-    """How long a DQN trains. Episodes are numbered from 0."""
+    """How long a DQN or a successor agent trains, or any agent plays with `learn: false`.
+    Episodes are numbered from 0."""
     steps: Annotated[Count, Field(le=10_000_000_000)] | None = None
-    """How long an A2C trains, over all its environments. Rounded up to whole updates."""
+    """How long an A2C trains, over all its environments, rounded up to whole updates. The successor agent
+    takes this too."""
+    learn: bool = True
+    """`false` only plays and scores. The phase leaves no trace: the next goes on from the one before."""
     freeze: tuple[str, ...] = ()
     """Networks that do not learn in this phase: a DQN's `encoder`, `value` and `prediction`, or an A2C's
     `encoder`, `core`, `actor` and `critic`."""
@@ -43,18 +55,27 @@ class Phase(Schedule):
     """The agent and how it learns."""
     env: Annotated[Task, AnyKind()]
     """The task."""
+    _sources: dict[int, Source] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Phase":
         agent = self.agent
         agent.check_task(self.env)
+        units = agent.units if self.learn else ("episodes",)
+        what = f"the {agent.kind} agent's phase" if self.learn else "a phase with `learn: false`"
         for unit in ("episodes", "steps"):
-            if unit != agent.unit and getattr(self, unit):
-                raise Mistake(
-                    f"the {agent.kind} agent's phase is measured in `{agent.unit}`; write that instead", unit
-                )
-        if not getattr(self, agent.unit):
-            raise Mistake(f"`{agent.unit}` is missing; add it to say how long the phase lasts")
+            if unit not in units and getattr(self, unit):
+                raise Mistake(f"{what} is measured in `{units[0]}`; write that instead", unit)
+        if bool(self.episodes) == bool(self.steps):
+            problem = (
+                "it has both `episodes` and `steps`; keep one"
+                if self.steps
+                else f"`{units[0]}` is missing; add it"
+            )
+            raise Mistake(f"{problem} to say how long the phase lasts")
+        for key in () if self.learn else ("reset", "keep", "checkpoint_every"):
+            if getattr(self, key):
+                raise Mistake("a phase with `learn: false` changes nothing; remove this", key)
         try:
             parts = [*self.networks, *agent.memories]
         except ValueError as error:
@@ -75,8 +96,24 @@ class Phase(Schedule):
 
     @property
     def length(self) -> int:
-        """In the agent's unit."""
-        return getattr(self, self.agent.unit)
+        return self.episodes or self.steps or 0
+
+    @property
+    def unit(self) -> str:
+        return "episodes" if self.episodes else "steps"
+
+    @property
+    def sources(self) -> dict[int, Source]:
+        """By seed, with `start_from`."""
+        return self._sources
+
+    @property
+    def processes(self) -> int:
+        return self.agent.processes if self.learn else 1
+
+    @property
+    def cost(self) -> Cost:
+        return self.agent.cost(self) if self.learn else Cost({"episodes": 100 * self.length}, 0, 1e-4)
 
     @property
     def networks(self) -> dict[str, list[Layer]]:
@@ -110,7 +147,7 @@ class Phase(Schedule):
     @property
     def checkpoints(self) -> list[int]:
         """The episodes, or numbers of steps, after which the weights are saved."""
-        return self.agent.checkpoints(self.length, self.checkpoint_every)
+        return self.agent.checkpoints(self) if self.learn else [self.length - 1]
 
     @property
     def essentials(self) -> dict[str, Any]:
@@ -137,14 +174,14 @@ class Phase(Schedule):
             message = f"a recording would hold {values:,} values; the limit is {MAX_RECORDED_VALUES:,}."
             raise Mistake(f"{message} Choose a later layer, or fewer steps", "layer")
 
-    def check_size(self) -> None:
-        memory = self.agent.cost(self).memory
-        if sum(memory.values()) > MAX_BATCH_BYTES:
+    def check_size(self, gigabytes: float) -> None:
+        memory = self.cost.memory
+        if sum(memory.values()) > gigabytes * 1e9:
             largest = max(memory, key=lambda key: memory[key])
             raise Mistake(
                 f"one run would need about {sum(memory.values()) / 1e9:.1f} GB of memory; the limit is "
-                f"{MAX_BATCH_BYTES / 1e9:.0f} GB. Most goes to `{largest}`: make it smaller",
-                *(() if largest == self.agent.unit else ("agent",)),
+                f"{gigabytes:g} GB. Most goes to `{largest}`: make it smaller, or raise `memory_gb`",
+                *(() if largest in (self.unit, "env") else ("agent",)),
                 largest,
             )
         if (count := len(self.checkpoints)) > MAX_CHECKPOINTS:
@@ -175,5 +212,9 @@ class Phase(Schedule):
             )
 
 
-# The phases of a run so far. The last is the one in training.
+# The phases that a run has learned in so far, and last the present one.
 History = tuple[Phase, ...]
+
+
+def history_of(phases: History, index: int) -> History:
+    return *(phase for phase in phases[:index] if phase.learn), phases[index]

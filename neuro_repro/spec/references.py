@@ -23,8 +23,10 @@ def check_distinct(names: Sequence[tuple[str, Path]]) -> None:
 
 def check_references(experiment: Experiment) -> None:
     spec = experiment.spec
-    if len({variant.phases[0].agent.kind for variant in experiment.variants}) > 1:
-        raise Mistake("a spec holds one kind of agent; give each kind a spec of its own", "conditions")
+    for phases in zip(*(variant.phases for variant in experiment.variants), strict=True):
+        if len({phase.unit for phase in phases}) > 1:
+            problem = f"`{phases[0].name}` is measured in episodes in one condition and in steps in another"
+            raise Mistake(f"{problem}, so they cannot be compared. Give each a spec of its own", "conditions")
     labels = [(analysis.label, ("analyses", index)) for index, analysis in enumerate(spec.analyses)]
     check_distinct([(TASK_FIGURE, ()), *labels])
     for index, analysis in enumerate(spec.analyses):

@@ -32,6 +32,18 @@ class Mdp:
     def __post_init__(self) -> None:
         self.test_starts = self.starts if self.test_starts is None else self.test_starts
 
+    def greedy_episodes(self, policy: Array) -> tuple[Array, Array, Array]:
+        """The score, return and length from each test start, for an action in each state."""
+        states, going = self.test_starts.copy(), np.arange(len(self.test_starts))
+        rewards, points, steps = np.zeros(len(states)), np.zeros(len(states)), np.zeros(len(states), int)
+        while len(going) and steps[going[0]] < self.time_limit:
+            move = states[going], policy[states[going]]
+            rewards[going] += self.rewards[move]
+            points[going] += self.points[move]
+            steps[going] += 1
+            states[going], going = self.successors[move], going[~self.ends[move]]
+        return points.clip(0, 1), rewards, steps
+
     def random_episode_length(self) -> float:
         """The expected number of steps in an episode of random actions."""
         states, actions = self.successors.shape
@@ -138,9 +150,9 @@ class TabularEnv(gymnasium.Env[Array, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not (type(action) is int and 0 <= action < self.action_space.n) and not self.action_space.contains(
-            action
-        ):
+        if not (
+            type(action) is int and 0 <= action < self.mdp.successors.shape[1]
+        ) and not self.action_space.contains(action):
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
         mdp, move = self.mdp, (self.state, action)
         self.state, self._steps = int(mdp.successors[move]), self._steps + 1

@@ -11,6 +11,7 @@ from typing import Any
 
 from pytorch_lightning import Callback, Trainer
 
+from neuro_repro.agents.start import first_state, module_of
 from neuro_repro.files import Arrays
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import History
@@ -58,7 +59,7 @@ class Keeper(Callback):
 
 
 def fit(job: Job) -> None:
-    store, ranks = job.store, job.history[-1].agent.processes
+    store, ranks = job.store, job.history[-1].processes
     # A cluster hands out a killed worker's batch again, though some of its seeds may have finished.
     entries = store.entries(job.history, job.seeds)
     job = replace(job, seeds=[seed for seed, entry in entries.items() if not entry.is_finished()])
@@ -75,23 +76,22 @@ def fit(job: Job) -> None:
 
 
 def fit_as_rank(rank: int, meeting: Path, job: Job, devices: Devices) -> None:
-    with process_group(rank, job.history[-1].agent.processes, meeting, job.store.device):
+    with process_group(rank, job.history[-1].processes, meeting, job.store.device):
         _fit(job, devices)
 
 
 def _fit(job: Job, devices: Devices) -> None:
     history, phase, keeper = job.history, job.history[-1], Keeper(job)
 
-    def first_state(seed: int) -> Arrays:
+    def state_of(seed: int) -> Arrays:
         keeper.entries[seed].discard_if_damaged()
         if keeper.entries[seed].about():
             return keeper.entries[seed].state()
         previous = job.store.entries(history[:-1], [seed])[seed].state() if len(history) > 1 else None
-        return module_class.start(history, seed, previous)
+        return first_state(history, seed, previous)
 
     with phase.agent.blamed():
-        module_class = phase.agent.module(phase.env)
-        module = module_class(history, {seed: first_state(seed) for seed in job.seeds})
+        module = module_of(phase)(history, {seed: state_of(seed) for seed in job.seeds})
         make_trainer(job.store.device, devices, keeper, logs=job.logs).fit(module)
     del module
     gc.collect()  # Module and trainer refer to each other, and the next batch needs their memory.

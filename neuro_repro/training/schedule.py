@@ -6,7 +6,7 @@ from math import ceil
 
 from neuro_repro.spec.agent import Cost
 from neuro_repro.spec.experiment import Variant
-from neuro_repro.spec.phase import MAX_BATCH_BYTES, History
+from neuro_repro.spec.phase import MEMORY_GB, History, history_of
 from neuro_repro.training.store import Store, history_digest
 
 
@@ -20,7 +20,7 @@ class Batch:
 
     @property
     def most_seeds(self) -> int:
-        return min(self.cost.useful_batch, MAX_BATCH_BYTES // sum(self.cost.memory.values()))
+        return min(self.cost.useful_batch, max(1, int(MEMORY_GB * 1e9 / sum(self.cost.memory.values()))))
 
     @property
     def seconds(self) -> float:
@@ -31,17 +31,17 @@ def waves(
     variants: Sequence[Variant], seeds: Sequence[int], jobs: int, store: Store | None
 ) -> Iterator[list[Batch]]:
     """One list of batches for each phase, longest first. Identical phases are trained once."""
-    for depth in range(1, len(variants[0].phases) + 1):
+    for index in range(len(variants[0].phases)):
         groups = []
         firsts: dict[str, Variant] = {}
         for variant in variants:
-            firsts.setdefault(history_digest(variant.phases[:depth]), variant)
+            firsts.setdefault(history_digest(history_of(variant.phases, index)), variant)
         for variant in firsts.values():
-            history, phase = variant.phases[:depth], variant.phases[depth - 1]
+            history, phase = history_of(variant.phases, index), variant.phases[index]
             entries = store.entries(history, seeds) if store else {}
             if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
                 steps = phase.steps or phase.length * phase.env.episode_length
-                groups.append(Batch(variant.label, history, unfinished, steps, phase.agent.cost(phase)))
+                groups.append(Batch(variant.label, history, unfinished, steps, phase.cost))
         yield _divided(groups, jobs)
 
 

@@ -78,8 +78,11 @@ class Store:
         return self.folder / f"{self.device}-{history_digest(history)}-{code}"
 
     def entries(self, history: History, seeds: Iterable[int]) -> dict[int, Entry]:
-        folder = self._folder(history)
-        return {seed: Entry(folder / str(seed)) for seed in seeds}
+        folder, sources = self._folder(history), history[-1].sources
+        return {
+            seed: Entry(folder / (f"{seed}-from-{sources[seed].sha256[:16]}" if sources else str(seed)))
+            for seed in seeds
+        }
 
     def open(self, history: History) -> list[str]:
         """Before training. If the same settings were trained with other code, says what has changed since."""

@@ -93,7 +93,7 @@ class A2c(Agent):
     """Mochizuki-Freeman et al.'s agent. The defaults are theirs wherever the paper gives one."""
 
     kind = "a2c"
-    unit = "steps"
+    units = ("steps",)
     main_layer = "core"
     memories = ("optimiser",)
     acting_networks = ("encoder", "core", "actor")
@@ -192,10 +192,10 @@ class A2c(Agent):
         )  # Each default has one.
         return {"encoder": f"encoder.linear{linears}", "core": f"core.{self.core}"}
 
-    def checkpoints(self, length: int, every: int | None) -> list[int]:
+    def checkpoints(self, phase: Phase) -> list[int]:
         """Numbered by the steps taken, which are rounded up to whole updates."""
-        last = -(-length // self.steps_per_update) * self.steps_per_update
-        spacing = -(-(every or last) // self.steps_per_update) * self.steps_per_update
+        last = -(-phase.length // self.steps_per_update) * self.steps_per_update
+        spacing = -(-(phase.checkpoint_every or last) // self.steps_per_update) * self.steps_per_update
         return [*range(spacing, last, spacing), last]
 
     def check_task(self, task: Task) -> None:
@@ -239,7 +239,7 @@ class A2c(Agent):
             return Cost(memory, 2e-4 / self.environments, seconds, MOST_STACKED)
         return Cost(memory, 0, seconds)
 
-    def opening(self, length: int) -> dict[str, Any]:
+    def opening(self, phase: Phase) -> dict[str, Any]:
         steady = self.model_copy(update={"rate_decay": 0.0})  # It decays only at the end of the whole phase.
         return {"steps": OPENING_UPDATES * self.steps_per_update, "agent": steady}
 

@@ -85,12 +85,10 @@ class Run:
         if self.settings.standardise:
             self._track_inputs(outputs, pace)
         self.core_state, self.episode_starts, totals = outputs.last_state, rollout.ended[-1], np.zeros(2)
-        for rewards, ended, any_ended in zip(
-            rollout.rewards, rollout.ended, rollout.ended.any(1), strict=True
-        ):
+        for rewards, ended in zip(rollout.rewards, rollout.ended, strict=True):
             self._totals[:, 0] += rewards
             self._totals[:, 1] += 1
-            if any_ended:
+            if ended.any():
                 totals += self._totals[ended].sum(0)
                 self._totals[ended] = 0
         counts = np.array(

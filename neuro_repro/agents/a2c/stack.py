@@ -105,6 +105,6 @@ class StackPolicy:
         logits, values = self._actor(readout)[..., : self._actions], self._critic(readout)[..., 0]
         parts = logits, values, states[..., : core.outputs], features[..., : core.inputs]
         return [
-            Outputs(*own, plain_state(last, core.outputs, core.kind))
+            Outputs._make([*own, plain_state(last, core.outputs, core.kind), None])
             for *own, last in zip(*(part.unbind() for part in parts), self._state, strict=True)
         ]

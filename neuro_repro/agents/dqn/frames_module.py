@@ -9,7 +9,7 @@ from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense_stack import DenseStack
 from neuro_repro.agents.dqn.experience import TESTED
 from neuro_repro.agents.dqn.networks import FrameNetworks
-from neuro_repro.agents.dqn.state import kept_slots, layouts, network_state, weights_of
+from neuro_repro.agents.dqn.state import kept_slots, layouts, network_state, state_from, weights_of
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.agents.module import AgentModule, Outcome
 from neuro_repro.agents.predictive import Batch
@@ -34,6 +34,8 @@ class FramesDqnModule(AgentModule):
     The replay is a ring of frames. Where one `starts` a transition, the next frame is its outcome.
     """
 
+    state_from = staticmethod(state_from)
+
     @staticmethod
     def start(history: History, seed: int, previous: Arrays | None) -> Arrays:
         phase = history[-1]
@@ -48,7 +50,7 @@ class FramesDqnModule(AgentModule):
             "counters": np.zeros(4, np.int64),
         }
         state["log"] = np.zeros((phase.length, 1 + len(TESTED) + len(agent.losses.active)))
-        if previous is not None and phase.keeps_replay_of(history[-2]):
+        if previous is not None and history[:-1] and phase.keeps_replay_of(history[-2]):
             kept = kept_slots(previous["counters"][STORED], len(previous["starts"]), size)
             for name in ("frames", *REPLAY):
                 state[name][: len(kept)] = previous[name][kept]

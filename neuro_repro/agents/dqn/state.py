@@ -53,6 +53,14 @@ def kept_slots(stored: int, capacity: int, new_capacity: int) -> Array:
     return np.arange(max(0, stored - min(capacity, new_capacity)), stored) % capacity
 
 
+def state_from(phase: Phase, weights: Arrays) -> Arrays:
+    state: Arrays = {}
+    for name, layout in layouts(phase).items():
+        if own := {key.partition(".")[2]: a for key, a in weights.items() if key.startswith(f"{name}.")}:
+            state[f"{name}.weights"] = layout.pack(own)
+    return state
+
+
 def network_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     phase, number, previous = history[-1], len(history) - 1, previous or {}
     state: Arrays = {}
@@ -63,7 +71,7 @@ def network_state(history: History, seed: int, previous: Arrays | None) -> Array
             state[f"{name}.weights"] = layout.pack(weights)
         else:
             state[f"{name}.weights"] = previous[f"{name}.weights"]
-        if is_new or "optimiser" in phase.reset:
+        if is_new or "optimiser" in phase.reset or f"{name}.means" not in previous:
             state |= {f"{name}.{part}": np.zeros(layout.size, np.float32) for part in ("means", "squares")}
             state[f"{name}.adam_steps"] = np.zeros((), np.int64)
         else:
@@ -87,7 +95,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         losses=np.zeros((phase.length, losses), np.float32),
         loss_sums=np.zeros(losses),
     )
-    if previous is not None and phase.keeps_replay_of(history[-2]):
+    if previous is not None and history[:-1] and phase.keeps_replay_of(history[-2]):
         stored, held = previous["counters"][STORED], previous["replay"]
         kept = held[kept_slots(stored, len(held), len(runs.replay))]
         kept[:, [STATE, NEXT_STATE]] += len(runs.target_values) - len(previous["target_values"])

@@ -11,7 +11,13 @@ from neuro_repro.agents.dqn.agent import Dqn
 from neuro_repro.agents.dqn.dense_stack import DenseNetworks
 from neuro_repro.agents.dqn.experience import EPISODE, STEPS, TESTED, UPDATES, Rules, Runs, Samples, Tables
 from neuro_repro.agents.dqn.networks import BatchNetworks, TableNetworks
-from neuro_repro.agents.dqn.state import layouts, mdp_with_remembered_states, start_state, weights_of
+from neuro_repro.agents.dqn.state import (
+    layouts,
+    mdp_with_remembered_states,
+    start_state,
+    state_from,
+    weights_of,
+)
 from neuro_repro.agents.dqn.update import Update
 from neuro_repro.agents.module import AgentModule, Outcome
 from neuro_repro.agents.predictive import Batch, Transitions
@@ -26,7 +32,7 @@ UPDATES_PER_STEP = 200
 class TabularDqnModule(AgentModule):
     """Trains its seeds in lockstep: each takes one step in its maze, then all are updated together."""
 
-    start = staticmethod(start_state)
+    start, state_from = staticmethod(start_state), staticmethod(state_from)
     dense_on: torch.device | None = None
 
     def load(self, states: dict[int, Arrays]) -> None:

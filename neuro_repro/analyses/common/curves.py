@@ -41,12 +41,12 @@ class CurveAnalysis(Analysis):
     """What is followed through training: the score, or the mean return or steps of the episodes behind it."""
 
     def curves(self, study: Study) -> list[Curves]:
-        keys, axis = ["condition", *study.swept, "phase"], study.time_axis
+        keys = ["condition", *study.swept, "phase"]
         if ("log", self.of) not in study.computed:
             # Unlike scores.csv, the log also has the updates in which no trial ended.
             study.computed["log", self.of] = pd.read_csv(
                 study.out / "log.csv",
-                usecols=[*keys, "seed", axis, self.of],
+                usecols=[*keys, "seed", "episode", "step", self.of],
                 dtype=dict.fromkeys(keys, str),
                 keep_default_na=False,
                 na_values={self.of: [""]},
@@ -56,7 +56,7 @@ class CurveAnalysis(Analysis):
             for phase in self.phases_of(variant.phases):
                 labels = variant.labels(phase)
                 log = study.computed["log", self.of].get_group(tuple(map(inert, labels.values())))
-                values = log.pivot(index="seed", columns=axis, values=self.of)
+                values = log.pivot(index="seed", columns=phase.unit.removesuffix("s"), values=self.of)
                 seeds = pd.DataFrame({**labels, "seed": values.index, "checkpoint": phase.checkpoints[-1]})
                 within = {
                     "score": SHARE,
@@ -123,7 +123,8 @@ class CriterionAnalysis(CurveAnalysis):
             "final": Measure(within, f"the final {of} (last {window})"),
         }
         if criterion is not None:
-            words = f"the time to a {of} of {criterion:g} ({study.experiment.unit}, window {window}){cut}"
+            unit = " or ".join(dict.fromkeys(study.units[own.labels["phase"]] for own in curves))
+            words = f"the time to a {of} of {criterion:g} ({unit}, window {window}){cut}"
             measures |= {
                 "time_to_criterion": Measure(pd.Series(time_ranges), words, observed="reached_criterion"),
                 "reached_criterion": Measure(SHARE),

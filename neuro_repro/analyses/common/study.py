@@ -96,8 +96,14 @@ class Study:
     def __init__(self, experiment: Experiment, out: Path) -> None:
         self.experiment, self.out = experiment, out
         self.seeds, self.swept = experiment.seeds, experiment.spec.swept
-        self.time_axis = experiment.unit.removesuffix("s")
+        self.units = {phase.name: phase.unit for phase in experiment.variants[0].phases}
+        self.example_note = f"Seed {self.seeds[0]} of {len(self.seeds)}. "
         self.computed: dict[Any, Any] = {}  # what several analyses share
+
+    def time_axis(self, phases: Iterable[str]) -> str:
+        """`episode` or `step`; `time` if some of these phases are measured in each."""
+        first, *others = {self.units[phase] for phase in phases}
+        return "time" if others else first.removesuffix("s")
 
     def seeds_note(self, table: pd.DataFrame, x: str = "", is_curve: bool = False) -> str:
         """Says what the figure of `table` shows."""
@@ -171,7 +177,11 @@ class Study:
         """Plots a measure against the checkpoint if there are several, else against the first swept key."""
         table = self.averaged(samples, name, measure, "checkpoint")
         if table.duplicated(["condition", *self.swept, "phase"]).any():
-            axis = {"kind": "lines", "x": "checkpoint", "x_label": self.time_axis.capitalize()}
+            axis = {
+                "kind": "lines",
+                "x": "checkpoint",
+                "x_label": self.time_axis(table["phase"]).capitalize(),
+            }
         elif self.swept:
             x = self.swept[0]
             axis = {"kind": "lines", "x": x, "x_label": words(x).capitalize()}

@@ -11,6 +11,7 @@ from neuro_repro.pipeline.verify.reference import Reference, hashes_now
 from neuro_repro.pipeline.verify.retrain import Run, retrained, spec_path, starts
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
+from neuro_repro.spec.phase import history_of
 from neuro_repro.tables import read_rows
 from neuro_repro.workers import Workers
 
@@ -85,5 +86,5 @@ def _run_of(name: str, row: dict[str, str]) -> Run | None:
             "phase"
         ] in names:
             label = f"{name}: {variant.label}, seed {row['seed']}, to the end of {row['phase']}"
-            return Run(name, label, variant.phases[: names.index(row["phase"]) + 1], int(row["seed"]))
+            return Run(name, label, history_of(variant.phases, names.index(row["phase"])), int(row["seed"]))
     return None

@@ -52,7 +52,7 @@ def starts() -> Iterator[Run]:
 
 
 def _cut(phase: Phase) -> Phase:
-    return phase.model_copy(update=phase.agent.opening(phase.length))
+    return phase.model_copy(update=phase.agent.opening(phase))
 
 
 def retrained(runs: Sequence[Run], device: str, pool: Workers) -> list[Trained]:

@@ -19,7 +19,9 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         self._settings, self._found, self._env = settings, settings.found, settings.make_own()
         self._first_action = int(getattr(self._env.action_space, "start", 0))
         self._rewards: list[float] = []
-        self._prize = 0.0
+        space: Any = self._env.observation_space
+        self._prize, self._space = 0.0, space[self._found.key] if self._found.key else space
+        self._is_box = isinstance(self._space, gymnasium.spaces.Box)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -31,7 +33,7 @@ class ImageEnv(gymnasium.Env[Array, Any]):
             return self._frame(observation), dict(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        with self._settings.blamed():
+        try:
             observation, reward, terminated, truncated, info = self._env.step(
                 self._first_action + int(action)
             )
@@ -41,6 +43,9 @@ class ImageEnv(gymnasium.Env[Array, Any]):
                 bool(terminated),
                 dict(info),
             )
+        except Exception:  # Entering `blamed` at every step would take as long as a simple task's own step.
+            with self._settings.blamed():
+                raise
         self._rewards.append(reward)
         truncated = not terminated and bool(truncated or len(self._rewards) >= self._settings.time_limit)
         if terminated or truncated:
@@ -51,6 +56,8 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         best, worst = self._settings.best_return, self._settings.worst_return
         if best is not None:
             return min(max((sum(self._rewards) - worst) / (best - worst), 0), 1)
+        if self._found.has_trials:
+            return float(info.get("score", 0))
         if (success := info.get("success", info.get("is_success"))) is not None:
             return float(bool(success))
         *earlier, last = self._rewards
@@ -71,7 +78,11 @@ class ImageEnv(gymnasium.Env[Array, Any]):
 
     def _frame(self, observation: Any) -> Array:
         found = self._found
-        image = np.asarray(observation[found.key] if found.key else observation)
+        observation = observation[found.key] if found.key else observation
+        if found.is_flattened:
+            vector = observation if self._is_box else gymnasium.spaces.flatten(self._space, observation)
+            return np.array(vector, np.float32).reshape(found.shape)
+        image = np.asarray(observation)
         image = (
             np.moveaxis(image, -1, 0) if found.channels_last else image[None] if image.ndim == 2 else image
         )

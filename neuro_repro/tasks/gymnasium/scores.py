@@ -32,12 +32,16 @@ def check_scorable(task: "Gymnasium") -> None:
             _, reward, terminated, truncated, info = env.step(
                 first_action + int(random.integers(task.actions))
             )
-            if "success" in info or "is_success" in info:
+            if "success" in info or "is_success" in info or (task.found.has_trials and info.get("score")):
                 return
             (at_endings if terminated else on_the_way).add(float(reward))
             steps = 0 if terminated or truncated else (steps + 1) % task.time_limit
     prizes = {reward for reward in at_endings if reward > 0}
-    if max(on_the_way, default=0) > 0:
+    if task.found.has_trials and max(on_the_way | at_endings) > 0:
+        cause = "pays, but never reports a correct trial"
+    elif task.found.has_trials:
+        return
+    elif max(on_the_way, default=0) > 0:
         cause = "gives rewards along the way"
     elif len(prizes) > 1:
         cause = f"ends with unequal rewards, from {min(prizes):g} to {max(prizes):g}"

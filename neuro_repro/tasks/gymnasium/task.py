@@ -1,33 +1,40 @@
-"""Any Gymnasium environment with images and discrete actions."""
+"""Any Gymnasium environment with discrete actions."""
 
 import importlib
+import warnings
 from abc import abstractmethod
-from contextlib import AbstractContextManager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, closing, redirect_stdout, suppress
 from difflib import get_close_matches
-from typing import Any, Literal, Self
+from importlib.util import find_spec
+from typing import Annotated, Any, Literal, Self
 
 import gymnasium
+import numpy as np
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.errors import InputError
-from neuro_repro.spec.base import Mistake
+from neuro_repro.files import Arrays
+from neuro_repro.spec.base import Count, Mistake
 from neuro_repro.spec.kinds import Kind
 from neuro_repro.spec.plugin import Part, Plugin, blamed
 from neuro_repro.spec.task import Env, Task, TimeLimit
 from neuro_repro.tasks.gymnasium.env import ImageEnv
 from neuro_repro.tasks.gymnasium.interface import Interface, examine
 from neuro_repro.tasks.gymnasium.scores import check_scorable
+from neuro_repro.tasks.gymnasium.trials import TrialEpisodes, has_trials
 
 # Only these are imported for an id. Gymnasium's own `module:id` would let any file run any module.
 PACKAGES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "ALE/": "ale_py"}
+UNPREFIXED = ("ale_py", "neurogym")  # tried for an id that is unknown, such as PongNoFrameskip-v4
+STEPS_DRAWN = 30
 
 
 class _ImageOptions(Kind):
     home = Task.home
 
     image_key: str | None = None
-    """If observations are dicts, the entry that holds the image. The default is the only image."""
+    """If observations are dicts, the entry to use. The default is the only image, or without any, all."""
     channels_axis: Literal["first", "last"] | None = None
     """Where an image has its channels. The default is the shorter of those two axes."""
     white: float | None = Field(None, gt=0)
@@ -37,7 +44,8 @@ class _ImageOptions(Kind):
     """Steps after which an episode is cut off, unless the environment has a shorter limit."""
     best_return: float | None = None
     """With this, an episode's score is its return, on a scale from `worst_return` to here. Otherwise it is
-    `success` or `is_success` in `info`, or lacking those, whether it terminated with a positive reward."""
+    `success` or `is_success` in `info`, or lacking those, whether it terminated with a positive reward.
+    Where that cannot serve, the default is the task's registered `reward_threshold`, if it is positive."""
     worst_return: float = 0.0
     """The return that scores 0."""
 
@@ -51,12 +59,15 @@ class _ImageOptions(Kind):
 
 
 class Gymnasium(_ImageOptions, Task):
-    """Any Gymnasium environment with images and discrete actions."""
+    """Any Gymnasium environment with discrete actions."""
 
     id: str
-    """Its registered name. Minigrid's and ALE's are found if installed; a plug-in can register others."""
+    """Its registered name. Minigrid's, ALE's and NeuroGym's are found if installed; a plug-in can register
+    others."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Keywords for `gymnasium.make`."""
+    trials: Annotated[Count, Field(le=10_000)] = 1
+    """For NeuroGym: the trials in an episode. More than one lets memory pass from trial to trial."""
     registered_by: SkipJsonSchema[Plugin | None] = None
     part: SkipJsonSchema[Part | None] = None
     interface: SkipJsonSchema[Interface | None] = None
@@ -87,10 +98,9 @@ class Gymnasium(_ImageOptions, Task):
 
     @property
     def drawing(self) -> str:
-        channels, rows, columns = self.found.shape
-        return (
-            f"{self.id}: {self.actions} actions, and images of {rows}x{columns} with {channels} channel(s)."
-        )
+        seen = "vectors of {}" if self.found.is_flattened else "images of {1}x{2} with {0} channel(s)"
+        scale = "" if self.best_return is None else f" A return of {self.best_return:g} scores 1."
+        return f"{self.id}: {self.actions} actions, and {seen.format(*self.found.shape)}.{scale}"
 
     @property
     def _maker(self) -> Plugin | None:
@@ -103,7 +113,34 @@ class Gymnasium(_ImageOptions, Task):
         task = self.model_copy(
             update={"options": _typed(self.options), "registered_by": plugin if is_own else None}
         )
-        return task.model_copy(update={"interface": examine(task)})
+        task = task.model_copy(update={"interface": examine(task)})
+        if self.trials > 1 and not task.found.has_trials:
+            raise Mistake("this is for NeuroGym's tasks; remove it", "trials")
+        if not self.part and (threshold := gymnasium.spec(self.id).reward_threshold or 0) > 0:
+            try:
+                check_scorable(task)
+            except Mistake:
+                return task.model_copy(update={"best_return": float(threshold)})
+        return task
+
+    def as_written(self) -> dict[str, Any]:
+        if self.part:
+            return {"kind": self.part.name, **self.part.options}
+        found = {"white": self.divisor} if self.found.white is None else {}  # as format 1 divided
+        return {
+            k: v for k, v in super().as_written().items() if k not in ("interface", "registered_by")
+        } | found
+
+    def pictures(self, seed: int) -> Arrays:
+        if not self.found.is_flattened:
+            return super().pictures(seed)
+        with closing(self.make(seed)) as env:
+            frames, info = [env.reset(seed=0)[0]], dict[str, Any]()
+            while len(frames) < STEPS_DRAWN and "score" not in info:
+                frame, *_, info = env.step(0)
+                frames += [frame] * ("score" not in info)
+        image = np.hstack(frames)[:STEPS_DRAWN, :, 0]
+        return {"{}": 255 * (image - image.min()) / (np.ptp(image) or 1)}
 
     def modules(self) -> list[str]:
         """Our own tasks are registered with Gymnasium too."""
@@ -116,6 +153,10 @@ class Gymnasium(_ImageOptions, Task):
         check_scorable(self)
 
     def caption(self, seed: int) -> list[str]:
+        if self.found.is_flattened:
+            return [
+                f"{self.id}: a row for each entry of the observation, and a column for each step of action 0."
+            ]
         return [f"What the agent sees as {self.id} starts.", *super().caption(seed)[1:]]
 
     def make(self, seed: int) -> Env:
@@ -131,24 +172,21 @@ class Gymnasium(_ImageOptions, Task):
             if not isinstance(env, gymnasium.Env):
                 raise InputError(f"{self.part.plugin.name}: `make` must return a gymnasium.Env, not {env!r}.")
             return env
-        for prefix, package in PACKAGES.items():
-            if self.id.startswith(prefix):
-                try:
-                    with redirect_stdout(None):  # pygame's greeting
-                        importlib.import_module(package)
-                except ImportError:
-                    raise InputError(f"{self.id} needs a package: pip install {package}") from None
+        _import_package(self.id)
         if self.id not in gymnasium.registry:  # which also keeps out `module:id`
             guess = "".join(
                 f" Did you mean `{id}`?" for id in get_close_matches(self.id, gymnasium.registry, 1)
             )
             raise InputError(
                 f"no environment is registered as `{self.id}`.{guess} "
+                "NeuroGym and ALE must be installed first: see docs/gymnasium.md. "
                 "If a package of yours registers it, import that in a file, and name the file as `plugin`."
             )
 
         try:
-            return gymnasium.make(self.id, **self.options)
+            with warnings.catch_warnings(action="ignore"):  # They are for the task's authors.
+                env = gymnasium.make(self.id, **{"disable_env_checker": True} | self.options)
+                return TrialEpisodes(env, self.trials) if has_trials(env) else env
         except Exception as error:  # Each environment refuses options in its own way.
             raise InputError(f"`{self.id}` cannot be made ({type(error).__name__}: {error}).") from error
 
@@ -158,7 +196,7 @@ class Environment(_ImageOptions):
 
     @abstractmethod
     def make(self) -> gymnasium.Env[Any, Any]:
-        """A new environment with images and discrete actions, whose randomness follows `reset`'s seed."""
+        """A new environment with discrete actions, whose randomness follows `reset`'s seed."""
 
     def resolved(self, plugin: Plugin | None) -> Gymnasium:
         assert plugin
@@ -166,10 +204,23 @@ class Environment(_ImageOptions):
         return Gymnasium(**shared, id=self.kind, part=Part.of(plugin, self)).resolved(plugin)
 
 
+def _import_package(id: str) -> None:
+    named = [package for prefix, package in PACKAGES.items() if id.startswith(prefix)]
+    if named and not find_spec(named[0]):
+        raise InputError(f"{id} needs a package: pip install {named[0]}")
+    for package in named or filter(find_spec, UNPREFIXED):
+        if id not in gymnasium.registry:
+            with redirect_stdout(None):  # pygame's greeting
+                importlib.import_module(package)
+
+
 def _is_stock(id: str) -> bool:
     """Whether it is there without any plug-in."""
+    _import_package(id)
     entry_point = getattr(gymnasium.registry.get(id), "entry_point", None)
-    return id.startswith(tuple(PACKAGES)) or str(entry_point).startswith(("gymnasium.", "neuro_repro."))
+    return id.startswith(tuple(PACKAGES)) or str(entry_point).startswith(
+        ("gymnasium.", "neuro_repro.", *UNPREFIXED)
+    )
 
 
 def _typed(value: Any) -> Any:
