@@ -9,11 +9,8 @@ import numpy as np
 from mind import TRIAL_STEPS, place_cells
 
 from neuro_repro import Recording
-from neuro_repro.agents.a2c.parameters import start_state
-from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.load import load_experiment
 from neuro_repro.tasks.grid.task import OPEN_ARENA
-from neuro_repro.training.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 AGENT = str(ROOT / "checkpoints/towers-0.safetensors")
@@ -53,23 +50,16 @@ def training(seeds, length, env, agent=PREDICTIVE, **rest):
     )
 
 
-def like(name, seeds, length):
-    """With the last agent of one of the shipped specs."""
-    phase = load_experiment(ROOT / f"specs/{name}.yaml").variants[-1].phases[0].essentials
-    return training(
-        seeds, length, {k: v for k, v in phase["env"].items() if k != "interface"}, phase["agent"]
-    )
+def like(name, seeds, length, variant=-1):
+    """With an agent of one of the shipped specs."""
+    phase = load_experiment(ROOT / f"specs/{name}.yaml").variants[variant].phases[0]
+    return training(seeds, length, phase.env.as_written(), phase.agent.as_written())
 
 
 def trained_policy(steps):
     """Goes on from a shipped agent, which sees more distinct frames than a new one, at a tiny rate."""
-    shipped = Checkpoint.load(Path(AGENT))
-    case = training(1, steps, {"kind": "towers"}, shipped.phase.essentials["agent"] | {"learning_rate": 1e-9})
-    history = load_experiment(Path("spec.yaml")).variants[0].phases
-    state = start_state(history, 0, None) | {f"weights/{name}": w for name, w in shipped.weights.items()}
-    for out in ("out", "timed"):
-        Store(Path(out, ".store")).entries(history, [0])[0].save(state)
-    return case
+    agent = {"kind": "a2c", "learning_rate": 1e-9}
+    return training(1, steps, {"kind": "towers"}, agent, start_from=AGENT)
 
 
 def own_loss(seeds, episodes):
@@ -178,6 +168,11 @@ CASES = {
     "minigrid-dqn-large": partial(like, "examples/minigrid-dqn", 1, 200),
     "minigrid-a2c-small": partial(like, "examples/minigrid-a2c", 1, 5000),
     "minigrid-a2c-large": partial(like, "examples/minigrid-a2c", 1, 50_000),
+    "cartpole-small": partial(like, "examples/cartpole", 1, 20_000),
+    "cartpole-large": partial(like, "examples/cartpole", 16, 100_000),
+    "neurogym-small": partial(like, "examples/decision", 1, 20_000, variant=1),  # the LSTM, as SB3 has
+    "neurogym-large": partial(like, "examples/decision", 16, 100_000, variant=1),
+    "towers-predictive": partial(like, "towers-predictive", 1, 102_400),
     "lesion-small": partial(lesions, 1),
     "lesion-large": partial(lesions, 32),
     "evaluate-small": partial(evaluation, 10),

@@ -16,6 +16,7 @@ from neuro_repro.measures.statistics import CORRELATION
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count, Mistake
 from neuro_repro.spec.phase import Phase
+from neuro_repro.streams import stream
 from neuro_repro.workers import workers
 
 SERIES = METHOD_NAMES | {"untrained": "MIND, untrained twin"}
@@ -56,7 +57,7 @@ class Manifold(PlayAnalysis):
     landmarks: Annotated[Count, Field(ge=21, le=5000)] = 1000
     """The most states that MIND embeds."""
     tsne_points: Annotated[Count, Field(ge=100, le=20_000)] = 3000
-    """The random steps that t-SNE is given."""
+    """The random steps that t-SNE is given. It is slow, so with `variables` it is fitted only if shown."""
     controls: bool = True
     """`false` leaves out PCA, shuffled time and the twin, which are slow. No measure uses them."""
     show: Literal["embedding", "paths", "reconstruction", "decoding", "tsne"] = "embedding"
@@ -92,8 +93,12 @@ class Manifold(PlayAnalysis):
             *(f"full_{name}_r" for name in names),
             *["full_luminance_gain", "evidence_last", "off_perpendicular", "gradient_rank", "path_split"]
             * has_contrasts,
-            "tsne_gap",
+            *["tsne_gap"] * self._fits_tsne,
         ]
+
+    @property
+    def _fits_tsne(self) -> bool:
+        return self.show == "tsne" or not self.variables
 
     def takes(self, phase: Phase) -> list[Take]:
         return super().takes(phase) + self.controls * [Take(self.layer_of(phase), self.steps, "untrained")]
@@ -120,15 +125,19 @@ class Manifold(PlayAnalysis):
         controls = [compared(twin, ["mind"]) for twin in twins]
         steps = pd.DataFrame(found.samples.variables | {"trial": found.samples.trial})
         steps[summary.AXES] = found.embeddings["mind", max(self.dims)][:, :3]
-        rows, tsne, tsne_gap = summary.beside_tsne(found, self.tsne_points, seed)
-        measures = summary.score_measures(found.reconstruction, found.decoding) | {"tsne_gap": tsne_gap}
+        measures, random = (
+            summary.score_measures(found.reconstruction, found.decoding),
+            stream(seed, "manifold/tsne"),
+        )
+        rows = random.permutation(len(steps))[: self.tsne_points]
+        points = {"embedding": steps.iloc[rows[: summary.POINTS_DRAWN]]}
+        if self._fits_tsne:
+            tsne, measures["tsne_gap"] = summary.beside_tsne(found, rows, random)
+            points["tsne"] = points["embedding"].assign(
+                **dict(zip("xyz", tsne[: summary.POINTS_DRAWN].T, strict=True))
+            )
         if "path_split" in (names := self.measures_in(phase)):
             measures |= summary.accumulation_measures(measures, steps, vars(phase.env)["length"])
-        shown = steps.iloc[rows[: summary.POINTS_DRAWN]]
-        points = {
-            "embedding": shown,
-            "tsne": shown.assign(**dict(zip("xyz", tsne[: len(shown)].T, strict=True))),
-        }
         if "choice" in recording.variables:
             points["paths"] = summary.first_paths(
                 steps.assign(choice=recording.variables["choice"][found.samples.rows])
@@ -144,7 +153,8 @@ class Manifold(PlayAnalysis):
         )
 
     def findings(self, study: Study) -> Findings:
-        shared = self.model_copy(update={"name": None, "title": None, "shown": (), "show": "embedding"})
+        show = "tsne" if self._fits_tsne else "embedding"
+        shared = self.model_copy(update={"name": None, "title": None, "shown": (), "show": show})
         jobs = [
             (run, (shared, phase, run["seed"], tuple(paths))) for run, phase, _, paths in self.sources(study)
         ]

@@ -11,7 +11,6 @@ from neuro_repro.measures.decoding import correlation, linear
 from neuro_repro.measures.geometry import gradients, path_split
 from neuro_repro.measures.manifold import Comparison
 from neuro_repro.measures.statistics import Floats
-from neuro_repro.streams import stream
 
 POINTS_DRAWN, PATHS_DRAWN, AXES = 2000, 3, ["x", "y", "z"]
 
@@ -60,10 +59,8 @@ def accumulation_measures(
     }
 
 
-def beside_tsne(found: Comparison, count: int, seed: int) -> tuple[Any, Floats, float]:
-    """Random samples, their t-SNE, and by how much MIND's 3 dimensions decode the variables better."""
-    random = stream(seed, "manifold/tsne")
-    rows = random.permutation(len(found.held_out))[:count]
+def beside_tsne(found: Comparison, rows: Any, random: np.random.Generator) -> tuple[Floats, float]:
+    """The t-SNE of some samples, and by how much MIND's 3 dimensions decode the variables better."""
     tsne = TSNE(3, max_iter=500, random_state=random.integers(2**31)).fit_transform(
         found.samples.activity[rows]
     )
@@ -71,7 +68,7 @@ def beside_tsne(found: Comparison, count: int, seed: int) -> tuple[Any, Floats, 
     by_mind, by_tsne = (
         linear_r(at, values, found.held_out[rows]) for at in (found.embeddings["mind", 3][rows], tsne)
     )
-    return rows, tsne, by_mind - by_tsne
+    return tsne, by_mind - by_tsne
 
 
 def linear_r(points: Floats, values: Floats, held_out: Any) -> float:
