@@ -251,20 +251,40 @@ def compare(
     layer: str = "",
     steps: int | None = None,
     activity: str = "activity",
-    trials: str = "trial",
+    trials: str | None = None,
     transpose: bool = False,
     bin_seconds: float = 0.1,
+    times: str | None = None,
+    variables_from: File | None = None,
+    smooth: float | None = None,
+    angles: str | Sequence[str] = (),
+    labels: str | Sequence[str] = (),
+    activity_times: str | None = None,
+    rate: float | None = None,
+    spike_units: str | None = None,
     bins: int = 10,
     seed: int = 0,
     plugin: File | None = None,
     style: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
-    names = listed(variables) if isinstance(variables, str) else tuple(variables)
-    asked, sources = (
-        Request(activity, trials, names, transpose, bin_seconds),
-        [*map(_absolute, (first, second))],
+    other = Path(variables_from) if variables_from else None
+    asked = Request(
+        activity,
+        trials,
+        listed(variables),
+        transpose,
+        bin_seconds,
+        times,
+        other,
+        smooth,
+        listed(angles),
+        listed(labels),
+        activity_times,
+        rate,
+        spike_units,
     )
+    sources = [*map(_absolute, (first, second))]
     chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
         stage.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))

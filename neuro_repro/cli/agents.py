@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, Jobs, PluginFile, StyleFile
+from neuro_repro.cli import options
+from neuro_repro.cli.options import Jobs, PluginFile, StyleFile
 from neuro_repro.pipeline import probe
 from neuro_repro.pipeline.outputs import check_free, claim, locked
 from neuro_repro.recording.export import write_nwb
@@ -19,7 +20,9 @@ Steps = Annotated[
     typer.Option(help="Steps of play to record.", show_default="each state of a small task, or 10,000"),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Decides the episodes.")]
-Source = Annotated[Path, typer.Argument(help="A checkpoint, or a .npz, .mat, .nwb or .csv recording.")]
+Source = Annotated[
+    Path, typer.Argument(help="A checkpoint, or a recording in any format that `manifold` reads.")
+]
 
 
 def evaluate(
@@ -80,16 +83,27 @@ def compare(
         str, typer.Option(metavar="A,B", help="What both share. Here and below, X=Y gives each side its own.")
     ],
     activity: Annotated[str, typer.Option(help="A file's array of time x units.")] = "activity",
-    trials: Annotated[str, typer.Option(help="What holds each sample's trial in a file.")] = "trial",
+    trials: Annotated[
+        str | None,
+        typer.Option(
+            help="What holds each sample's trial in a file.", show_default="trial, or blocks of time"
+        ),
+    ] = None,
     layer: Annotated[str, typer.Option(help="A checkpoint's layer.", show_default="latent, or core")] = "",
     steps: Steps = None,
     untrained: Annotated[
         Path | None, typer.Option(help="A control for the first side.", show_default="a checkpoint's twin")
     ] = None,
-    transpose: Annotated[
-        bool, typer.Option("--transpose", help="A lab's .npz, .mat or .nwb has units x time.")
-    ] = False,
-    bin_seconds: BinSeconds = 0.1,
+    transpose: options.Transpose = False,
+    bin_seconds: options.BinSeconds = 0.1,
+    times: options.Times = None,
+    variables_from: options.VariablesFrom = None,
+    smooth: options.Smooth = None,
+    angles: options.Angles = "",
+    labels: options.Labels = "",
+    activity_times: options.ActivityTimes = None,
+    rate: options.Rate = None,
+    spike_units: options.SpikeUnits = None,
     bins: Annotated[int, typer.Option(help="The most bins for each variable.")] = 10,
     out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/comparison"),
     seed: Seed = 0,
@@ -100,7 +114,21 @@ def compare(
     """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
     from neuro_repro.pipeline.compare import sides, stage  # They load pandas, which `--help` does not need.
 
-    asked = Request(activity, trials, listed(variables), transpose, bin_seconds)
+    asked = Request(
+        activity,
+        trials,
+        listed(variables),
+        transpose,
+        bin_seconds,
+        times,
+        variables_from,
+        smooth,
+        listed(angles),
+        listed(labels),
+        activity_times,
+        rate,
+        spike_units,
+    )
     chosen = sides.sides([first, second], untrained, asked, layer, steps, plugin)
     with workers(jobs) as pool:
         stage.compare(chosen, bins, seed, out, pool, style)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from neuro_repro.cli.options import BinSeconds, StyleFile
+from neuro_repro.cli import options
 from neuro_repro.errors import InputError
 from neuro_repro.pipeline.outputs import locked
 from neuro_repro.pipeline.plot import load_style, plot_stage
@@ -16,9 +16,11 @@ MOST_DIMENSIONS, MOST_VARIABLES, MOST_LANDMARKS = 20, 24, 5000
 
 
 def manifold(
-    file: Annotated[Path, typer.Argument(help="A .npz, .mat, .nwb, .csv, .tsv or .txt file.")],
+    file: Annotated[
+        Path, typer.Argument(help="A .nwb, .mat, .npz, .npy, .h5, .csv or .xlsx file, or Suite2p's folder.")
+    ],
     activity: Annotated[
-        str, typer.Option(help='The array of time x units; in a table, a pattern such as "unit_*".')
+        str, typer.Option(help='Time x units, or spike times. Join several as A,B or "unit_*".')
     ] = "activity",
     trials: Annotated[
         str | None, typer.Option(help="What holds each sample's trial.", show_default="blocks of time")
@@ -26,8 +28,16 @@ def manifold(
     variables: Annotated[str, typer.Option(metavar="A,B", help="What to decode and to colour by.")] = "",
     dims: Annotated[str, typer.Option(metavar="2,3,7", help="The numbers of dimensions to try.")] = "2,3,7",
     out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("out/manifold"),
-    transpose: Annotated[bool, typer.Option("--transpose", help="The activity is units x time.")] = False,
-    bin_seconds: BinSeconds = 0.1,
+    transpose: options.Transpose = False,
+    bin_seconds: options.BinSeconds = 0.1,
+    times: options.Times = None,
+    variables_from: options.VariablesFrom = None,
+    smooth: options.Smooth = None,
+    angles: options.Angles = "",
+    labels: options.Labels = "",
+    activity_times: options.ActivityTimes = None,
+    rate: options.Rate = None,
+    spike_units: options.SpikeUnits = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the held-out trials and the forest.")] = 0,
     trees: Annotated[int, typer.Option(min=1, max=1000, help="Trees in the forest.")] = 100,
     landmarks: Annotated[
@@ -36,7 +46,7 @@ def manifold(
     leaf_size: Annotated[
         int | None, typer.Option(min=2, help="The fewest steps in a leaf.", show_default="to suit the data")
     ] = None,
-    style: StyleFile = None,
+    style: options.StyleFile = None,
 ) -> None:
     """Find the manifold of your own recording with MIND, and test it against PCA in held-out trials."""
     names, counts = listed(variables), listed(dims)
@@ -46,7 +56,21 @@ def manifold(
         )
     if len(names) > MOST_VARIABLES:
         raise InputError(f"--variables: {len(names)} are named, and the limit is {MOST_VARIABLES}.")
-    request = Request(activity, trials, names, transpose, bin_seconds)
+    request = Request(
+        activity,
+        trials,
+        names,
+        transpose,
+        bin_seconds,
+        times,
+        variables_from,
+        smooth,
+        listed(angles),
+        listed(labels),
+        activity_times,
+        rate,
+        spike_units,
+    )
     settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
     with locked(out), workers(1) as pool:
         look = load_style(style, pool)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from neuro_repro.errors import InputError
-from neuro_repro.measures.samples import Integers, Samples
+from neuro_repro.measures.samples import Flags, Integers, Samples
 from neuro_repro.measures.statistics import Floats
 
 LEAST_SAMPLES, LEAST_CONDITIONS, MOST_CONDITIONS = 5, 6, 400
@@ -21,6 +21,7 @@ class Bins:
     centres: Floats
     low: float
     high: float
+    labels: tuple[str, ...] = ()
 
     def of(self, values: Floats) -> Integers:
         numbers = np.searchsorted((self.centres[1:] + self.centres[:-1]) / 2, values)
@@ -38,22 +39,34 @@ class Conditions:
         """Each sample's condition, or -1."""
         return self.cells.get_indexer(_cells(self.bins, samples))
 
+    def outside(self, samples: Samples) -> Flags:
+        """Marks the samples beyond the range of some variable."""
+        return np.any([codes < 0 for codes in _places(self.bins, samples)], axis=0)
+
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: bins.centres[self.cells.get_level_values(name)] for name, bins in self.bins.items()}
-        )
+        columns = {}
+        for name, bins in self.bins.items():
+            centres = bins.centres[self.cells.get_level_values(name)]
+            columns[name] = np.array(bins.labels)[centres.astype(int)] if bins.labels else centres
+        return pd.DataFrame(columns)
+
+
+def _places(bins: dict[str, Bins], samples: Samples) -> list[Integers]:
+    return [own.of(values) for own, values in zip(bins.values(), samples.variables.values(), strict=True)]
 
 
 def _cells(bins: dict[str, Bins], samples: Samples) -> pd.MultiIndex:
-    numbers = [own.of(values) for own, values in zip(bins.values(), samples.variables.values(), strict=True)]
-    return pd.MultiIndex.from_arrays(numbers, names=list(bins))
+    return pd.MultiIndex.from_arrays(_places(bins, samples), names=list(bins))
 
 
 def shared_conditions(first: Samples, second: Samples, count: int) -> Conditions:
-    """A condition needs 5 samples in each recording, or fewer if most of that recording's have fewer."""
+    """A condition needs 5 samples in each recording, or fewer if most of that recording's have fewer.
+
+    The two must have been `matched`.
+    """
     pairs = zip(first.variables.items(), second.variables.values(), strict=True)
-    bins = {name: _bins(name, one, other, count) for (name, one), other in pairs}
+    bins = {name: _bins(one, other, count, first.labels.get(name, ())) for (name, one), other in pairs}
     sampled = []
     for samples in (first, second):
         cells = _cells(bins, samples).to_frame(index=False)
@@ -68,19 +81,14 @@ def shared_conditions(first: Samples, second: Samples, count: int) -> Conditions
     return Conditions(bins, shared)
 
 
-def _bins(name: str, one: Floats, other: Floats, count: int) -> Bins:
-    """Equal bins over the range that both cover, or one for each value if there are no more than that."""
+def _bins(one: Floats, other: Floats, count: int, labels: tuple[str, ...]) -> Bins:
+    """Equal bins over the range that both cover, or one for each label, or for each of a few values."""
     low, high = max(one.min(), other.min()), min(one.max(), other.max())
-    if low >= high:
-        raise InputError(
-            f"{name} runs from {one.min():g} to {one.max():g} in the first recording, and from "
-            f"{other.min():g} to {other.max():g} in the second. It must vary over a shared range."
-        )
     values = np.unique(np.concatenate([one, other]))
     centres = values[(values >= low) & (values <= high)]
-    if len(centres) > count:
+    if len(centres) > count and not labels:
         centres = low + (high - low) * (np.arange(count) + 0.5) / count
-    return Bins(centres, low, high)
+    return Bins(centres, low, high, labels)
 
 
 class Responses:

@@ -22,6 +22,22 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second)))
 
 
+def code_correlation(true: Floats, predicted: Floats) -> float:
+    """Pearson's r of [samples, columns], each less its mean. It needs no order of labels or zero angle."""
+    if true.shape[1] == 1:
+        return correlation(true[:, 0], predicted[:, 0])
+    if not np.ptp(true, axis=0).any() or not np.ptp(predicted, axis=0).any():
+        return np.nan
+    return correlation(true - true.mean(0), predicted - predicted.mean(0))
+
+
+def balanced_accuracy(true: Floats, predicted: Floats) -> float:
+    """The mean over the labels that occur of the share decoded rightly. Chance is 1 over their number."""
+    label, guess = (at.argmax(1) if at.shape[1] > 1 else at[:, 0] > 0.5 for at in (true, predicted))
+    counts = np.bincount(label)
+    return float(np.mean(np.bincount(label, label == guess)[counts > 0] / counts[counts > 0]))
+
+
 def linear(features: Floats, variables: Floats, held_out: Floats) -> Floats:
     """Least squares with an intercept, from variables [samples, count] to predictions [held out, count]."""
     centre, mean = features.mean(0, dtype=float), variables.mean(0)

@@ -9,11 +9,18 @@ import numpy.typing as npt
 import pandas as pd
 
 from neuro_repro.errors import InputError
-from neuro_repro.measures.decoding import correlation, gaussian_process, linear
+from neuro_repro.measures.decoding import (
+    balanced_accuracy,
+    code_correlation,
+    correlation,
+    gaussian_process,
+    linear,
+)
 from neuro_repro.measures.mind.components import Components
 from neuro_repro.measures.mind.estimator import MIND
 from neuro_repro.measures.samples import Flags, Samples, complete_samples, held_out_trials
 from neuro_repro.measures.statistics import Floats
+from neuro_repro.measures.threads import on_one_thread
 from neuro_repro.streams import stream
 
 METHODS = ("mind", "pca", "shuffled", "full")
@@ -22,7 +29,7 @@ METHODS = ("mind", "pca", "shuffled", "full")
 @dataclass(frozen=True)
 class Comparison:
     reconstruction: pd.DataFrame  # method, dims, r, r_centred, mse
-    decoding: pd.DataFrame  # method, dims, variable, decoder, r
+    decoding: pd.DataFrame  # method, dims, variable, decoder, r; with labels also accuracy
     embeddings: dict[tuple[str, int], Floats]  # by method and dims: [samples, dims]
     models: dict[tuple[str, int], Any]
     samples: Samples
@@ -46,9 +53,22 @@ def compare_manifolds(
     `shuffled` is MIND fitted to the same samples in random order. `full` decodes from all units, and its
     `dims` is their number. Variables are decoded at `decoded_dims`, or at all `dims`. `settings` go to MIND.
     """
+    samples = complete_samples(activity, trials, variables, gaps)
+    return compare_on(samples, dims, methods=methods, decoded_dims=decoded_dims, seed=seed, **settings)
+
+
+@on_one_thread
+def compare_on(
+    samples: Samples,
+    dims: Sequence[int],
+    *,
+    methods: Collection[str] = METHODS,
+    decoded_dims: Collection[int] | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Comparison:
     if unknown := sorted(set(methods) - set(METHODS)):
         raise InputError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
-    samples = complete_samples(activity, trials, variables, gaps)
     held_out, units = held_out_trials(samples.trial, seed), samples.activity.shape[1]
     if max(dims) > units:
         raise InputError(f"{max(dims)} dimensions are more than the activity's {units} units. Ask for fewer.")
@@ -63,14 +83,15 @@ def compare_manifolds(
     spaces = {key: at for key, at in embeddings.items() if decoded_dims is None or key[1] in decoded_dims}
     if "full" in methods:
         spaces["full", units] = samples.activity
-    decoding = [
+    rows = [
         (*key, *row)
         for key, features in spaces.items()
-        for row in decoding_scores(features, samples.variables, held_out, seed)
+        for row in decoding_scores(features, samples, held_out, seed)
     ]
+    decoding = pd.DataFrame(rows, columns=["method", "dims", "variable", "decoder", "r", "accuracy"])
     return Comparison(
         pd.DataFrame(reconstruction, columns=["method", "dims", "r", "r_centred", "mse"]),
-        pd.DataFrame(decoding, columns=["method", "dims", "variable", "decoder", "r"]),
+        decoding if samples.labels else decoding.drop(columns="accuracy"),
         embeddings,
         models,
         samples,
@@ -109,16 +130,20 @@ def reconstruction_scores(activity: Floats, rebuilt: Floats) -> tuple[float, flo
 
 
 def decoding_scores(
-    features: Floats, variables: Mapping[str, Floats], held_out: Flags, seed: int
-) -> list[tuple[str, str, float]]:
-    """(variable, decoder, held-out r) for the decoders `linear` and `gp`."""
-    if not variables:
+    features: Floats, samples: Samples, held_out: Flags, seed: int
+) -> list[tuple[str, str, float, float]]:
+    """(variable, decoder, held-out r, accuracy) for the decoders `linear` and `gp`."""
+    if not samples.variables:
         return []
-    values = np.column_stack(list(variables.values())).astype(float)
-    problem = features[~held_out], values[~held_out], features[held_out]
+    codes = [samples.code(name) for name in samples.variables]
+    problem = features[~held_out], np.hstack(codes)[~held_out], features[held_out]
     predictions = {"linear": linear(*problem), "gp": gaussian_process(*problem, stream(seed, "manifold/gp"))}
-    return [
-        (name, decoder, correlation(values[held_out, column], predicted[:, column]))
-        for column, name in enumerate(variables)
-        for decoder, predicted in predictions.items()
-    ]
+    ends, rows = np.cumsum([code.shape[1] for code in codes]), []
+    for name, code, end in zip(samples.variables, codes, ends, strict=True):
+        for decoder, predicted in predictions.items():
+            true, guess = code[held_out], predicted[:, end - code.shape[1] : end]
+            if name in samples.angles:  # Only the direction counts.
+                guess = guess / np.linalg.norm(guess, axis=1, keepdims=True).clip(1e-12)
+            accuracy = balanced_accuracy(true, guess) if name in samples.labels else np.nan
+            rows.append((name, decoder, code_correlation(true, guess), accuracy))
+    return rows

@@ -1,12 +1,13 @@
 """Choosing the samples to analyse: those that are complete, and those that are held out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
+import scipy
 
 from neuro_repro.errors import InputError
 from neuro_repro.measures.statistics import Floats
@@ -28,6 +29,28 @@ class Samples:
     trial: Integers  # numbered in order of appearance
     stretch: Integers  # shared by samples that follow one another without a break
     variables: dict[str, Floats]
+    angles: Collection[str] = ()  # the variables that are in radians
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Such a variable holds their places.
+
+    def code(self, name: str) -> Floats:
+        """[samples, columns]: a number itself, an angle's cosine and sine, or a flag for each label."""
+        values = self.variables[name]
+        if name in self.angles:
+            return np.c_[np.cos(values), np.sin(values)]
+        if len(self.labels.get(name, ())) > 2:  # Of two, either flag says it all.
+            return (values[:, None] == np.unique(values)).astype(float)
+        return values[:, None]
+
+    def smoothed(self, bins: float, *, root: bool) -> "Samples":
+        """By a Gaussian with this standard deviation, within each stretch, and so within each trial.
+
+        The square root first makes the noise of spike counts alike at all rates.
+        """
+        activity = np.sqrt(self.activity) if root else self.activity.copy()
+        for stretch in np.split(activity, np.flatnonzero(np.diff(self.stretch)) + 1):
+            if len(stretch) > 1 and bins >= 1 / 8:  # A narrower one reaches no neighbour.
+                scipy.ndimage.gaussian_filter1d(stretch, bins, axis=0, output=stretch)
+        return replace(self, activity=activity)
 
 
 def complete_samples(

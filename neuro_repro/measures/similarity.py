@@ -1,19 +1,22 @@
 """How alike two populations' responses [conditions, units] are. The populations may differ in size."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
+from scipy.spatial.distance import pdist, squareform
 
 from neuro_repro.measures.conditions import Responses
+from neuro_repro.measures.samples import Flags
 from neuro_repro.measures.statistics import CORRELATION, LEVEL, SHARE, Floats
 from neuro_repro.streams import stream
 
 MEASURES = ["rsa", "cka"]
 RANGES = dict(zip(MEASURES, (CORRELATION, SHARE), strict=True))
-RESAMPLES, SHUFFLES = 200, 999
+RESAMPLES, SHUFFLES, SPLITS = 200, 999, 50
+TASK, PARTIAL, CEILING = "task variables", "task variables partialled out", "noise ceiling"
 
 
 def gram(responses: Floats) -> Floats:
@@ -29,30 +32,106 @@ def dissimilarities(products: Floats) -> Floats:
     return 1 - products / lengths / lengths[:, None]
 
 
-def _signatures(responses: Floats) -> Floats:
-    """Two matrices of length 1, whose products with another population's are the measures.
+class Pattern:
+    """Mean responses, NaN in a condition that was not visited, as the measures see them."""
+
+    def __init__(self, responses: Floats) -> None:
+        self.visited, self._responses = np.isfinite(responses).all(1), responses
+        self._known: dict[bytes, tuple[Floats, Floats]] = {}
+
+    def over(self, conditions: Flags) -> tuple[Floats, Floats]:
+        """The ranks of the pairs' dissimilarities less their mean, and the Gram matrix; each of length 1."""
+        if (key := conditions.tobytes()) not in self._known:
+            products = gram(self._responses[conditions])
+            # Rounding keeps ties, of which one variable alone has many.
+            ranks = _ranks(_pairs(dissimilarities(products)).round(12))
+            self._known[key] = _unit(ranks), _unit(products)
+        return self._known[key]
+
+
+def _pairs(matrix: Floats) -> Floats:
+    return squareform(matrix, checks=False)
+
+
+def _ranks(values: Floats) -> Floats:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts + len(values)) / 2)[places]
+
+
+def _unit(values: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return values / np.linalg.norm(values)
+
+
+def _alike(first: Pattern, second: Pattern, within: Flags | bool = True) -> Floats:
+    both = first.visited & second.visited & within
+    if both.sum() < 3:
+        return np.full(len(MEASURES), np.nan)
+    return np.array([np.vdot(*pair) for pair in zip(first.over(both), second.over(both), strict=True)])
+
+
+def similarities(first: Floats, second: Floats) -> Floats:
+    """RSA and CKA, over the conditions that both have.
 
     RSA is Spearman's correlation of the dissimilarities (Kriegeskorte et al. 2008), and linear CKA the
     cosine of the Gram matrices (Kornblith et al. 2019).
     """
-    products = gram(responses)
-    above, ranks = np.triu_indices(len(products), 1), np.zeros_like(products)
-    ranks[above] = scipy.stats.rankdata(dissimilarities(products)[above]) - (len(above[0]) + 1) / 2
-    both = np.stack([ranks + ranks.T, products])
-    with np.errstate(invalid="ignore"):
-        return both / np.linalg.norm(both, axis=(1, 2), keepdims=True)
+    return _alike(Pattern(first), Pattern(second))
 
 
-def similarities(first: Floats, second: Floats) -> Floats:
-    """RSA and CKA, over the conditions that both have."""
-    both = np.isfinite(first).all(1) & np.isfinite(second).all(1)
-    if both.sum() < 3:
-        return np.full(len(MEASURES), np.nan)
-    return (_signatures(first[both]) * _signatures(second[both])).sum((1, 2))
+class Task(Pattern):
+    """A population whose units are just the variables. Each code is one's [conditions, columns]."""
+
+    def __init__(self, codes: Sequence[Floats]) -> None:
+        super().__init__(np.hstack(codes))
+        distances = [pdist(code) for code in [*codes, self._responses][: 2 * len(codes) - 1]]
+        self._distances = np.array([[_ranks(each.round(12)), each] for each in distances])
+        self._bases: tuple[bytes, list[Floats]] = b"", []
+
+    def partialled_out(self, first: Pattern, second: Pattern) -> Floats:
+        """Partial correlations over the pairs of conditions: of RSA's ranks, and of CKA's products.
+
+        Held constant are those of the variables, the distance along each variable, and that along all.
+        The Gram matrices' diagonals are left out, since noise alone makes them alike.
+        """
+        both = first.visited & second.visited
+        if both.sum() < 3:
+            return np.full(len(MEASURES), np.nan)
+        if self._bases[0] != both.tobytes():
+            own, distances = self.over(both), self._distances[..., _pairs(np.outer(both, both))]
+            held = [np.c_[own[0], distances[:, 0].T], np.c_[_pairs(own[1]), distances[:, 1].T]]
+            self._bases = both.tobytes(), [_basis(columns) for columns in held]
+        found = []
+        for basis, *sides in zip(self._bases[1], first.over(both), second.over(both), strict=True):
+            pairs = np.array([_pairs(side) if side.ndim == 2 else side for side in sides])
+            rest = pairs - pairs @ basis @ basis.T
+            lengths = np.linalg.norm(rest, axis=1)
+            found.append(0 if lengths.min() < 1e-4 else rest[0] @ rest[1] / lengths.prod())
+        return np.array(found, float)
+
+
+def _basis(columns: Floats) -> Floats:
+    """Orthonormal, of the columns and a constant."""
+    columns = np.nan_to_num(np.c_[np.ones(len(columns)), columns])
+    return scipy.linalg.orth(columns / np.linalg.norm(columns, axis=0).clip(1e-300), 1e-7)
+
+
+def split_half(side: Responses, half: Flags, weights: Floats | float = 1.0) -> Floats:
+    """The likeness of the trials in `half` to the others."""
+    return similarities(side.means(half * weights), side.means(~half * weights))
+
+
+def ceiling(reliability: Floats) -> Floats:
+    """What the noiseless pattern would reach against all trials: sqrt(2r / (1 + r)), from the halves' r.
+
+    2r / (1 + r) is Spearman and Brown's reliability of the whole.
+    """
+    reliability = reliability.clip(0, 1)
+    return np.sqrt(2 * reliability / (1 + reliability))
 
 
 def compare_responses(
-    first: Responses, second: Responses, untrained: Mapping[str, Responses], seed: int
+    first: Responses, second: Responses, untrained: Mapping[str, Responses], task: Task, seed: int
 ) -> pd.DataFrame:
     """A row for each comparison and measure. `untrained` may hold a twin of "first", of "second", or both.
 
@@ -62,56 +141,66 @@ def compare_responses(
     sides = {"first": first, "second": second} | {
         f"untrained {name}": twin for name, twin in untrained.items()
     }
+    whole, splitting = (
+        {name: Pattern(side.means()) for name, side in sides.items()},
+        stream(seed, "compare/halves"),
+    )
 
-    def measured(means: dict[str, Floats]) -> dict[str, Floats]:
-        found = {"observed": similarities(means["first"], means["second"])}
-        for name in untrained:
-            other = "second" if name == "first" else "first"
-            twin = means[f"untrained {name}"]
-            both = np.isfinite(twin).all(1) & np.isfinite(means[name]).all(1)
-            trained, control = (similarities(side[both], means[other][both]) for side in (means[name], twin))
-            found |= {f"untrained {name}": control, f"observed minus untrained {name}": trained - control}
-        return found
+    def measured(weights: dict[str, Floats], splits: int) -> dict[str, Floats]:
+        patterns = whole | {name: Pattern(sides[name].means(own)) for name, own in weights.items()}
+        ours, theirs = patterns["first"], patterns["second"]
+        found = {"observed": _alike(ours, theirs)}
+        for name, other in {"first": theirs, "second": ours}.items():
+            if twin := patterns.get(f"untrained {name}"):
+                both = twin.visited & patterns[name].visited
+                trained, control = (_alike(side, other, both) for side in (patterns[name], twin))
+                found |= {f"untrained {name}": control, f"observed minus untrained {name}": trained - control}
+        found[TASK] = _alike(task, theirs, ours.visited)
+        found[f"observed minus {TASK}"] = found["observed"] - found[TASK]
+        found[PARTIAL] = task.partialled_out(ours, theirs)
+        halves = (splitting.permutation(second.trials) % 2 == 0 for _ in range(splits * second.has_repeats))
+        reliabilities = np.array([split_half(second, half, weights.get("second", 1.0)) for half in halves])
+        return found | {
+            CEILING: ceiling(np.ma.masked_invalid(reliabilities.reshape(-1, 2)).mean(0).filled(np.nan))
+        }
 
-    def resampled(name: str, number: int) -> Floats:
-        if not sides[name].has_repeats:
-            return means[name]
+    def resample(name: str, number: int) -> Floats:
         trials = sides[name].trials
         drawn = stream(seed, f"compare/{name}/{number}").integers(trials, size=trials)
-        return sides[name].means(np.bincount(drawn, minlength=trials).astype(float))
+        return np.bincount(drawn, minlength=trials).astype(float)
 
-    means = {name: side.means() for name, side in sides.items()}
+    values, repeated = measured({}, SPLITS), [name for name, side in sides.items() if side.has_repeats]
     draws = [
-        measured({name: resampled(name, number) for name in sides})
-        for number in range(RESAMPLES * any(side.has_repeats for side in sides.values()))
+        measured({name: resample(name, number) for name in repeated}, 1)
+        for number in range(RESAMPLES * bool(repeated))
     ]
-    rows: list[dict[str, Any]] = []
-    for name, values in measured(means).items():
-        halves = (
-            scipy.stats.norm.ppf(1 - LEVEL / 2)
-            * pd.DataFrame([draw[name] for draw in draws], columns=MEASURES, dtype=float).std().to_numpy()
-        )
-        is_difference = " minus " in name
-        rows += [
-            {
-                "comparison": name,
-                "measure": measure,
-                "value": value,
-                "low": np.maximum(value - half, RANGES[measure][0] - is_difference * RANGES[measure][1]),
-                "high": np.minimum(value + half, RANGES[measure][1] - is_difference * RANGES[measure][0]),
-            }
-            for measure, value, half in zip(MEASURES, values, halves, strict=True)
-        ]
-
-    ours, theirs, random = (
-        _signatures(means["first"]),
-        _signatures(means["second"]),
-        stream(seed, "compare/shuffle"),
-    )
-    orders = (random.permutation(ours.shape[1]) for _ in range(SHUFFLES))
-    shuffles = np.array([(ours[:, order][:, :, order] * theirs).sum((1, 2)) for order in orders])
-    for observed, values in zip(rows[: len(MEASURES)], shuffles.T, strict=True):
-        low, high = np.quantile(values, [LEVEL / 2, 1 - LEVEL / 2])
-        rows.append(observed | {"comparison": "shuffled", "value": values.mean(), "low": low, "high": high})
-        observed["p"] = (1 + (~(values < observed["value"])).sum()) / (1 + SHUFFLES)
+    rows = [row for name in values for row in _with_intervals(name, values[name], [d[name] for d in draws])]
+    shuffles = _shuffled(whole["first"], whole["second"], stream(seed, "compare/shuffle"))
+    for observed, own in zip(rows[: len(MEASURES)], shuffles.T, strict=True):
+        low, high = np.quantile(own, [LEVEL / 2, 1 - LEVEL / 2])
+        rows.append(observed | {"comparison": "shuffled", "value": own.mean(), "low": low, "high": high})
+        observed["p"] = (1 + (~(own < observed["value"])).sum()) / (1 + SHUFFLES)
     return pd.DataFrame(rows)
+
+
+def _with_intervals(name: str, values: Floats, draws: list[Floats]) -> list[dict[str, Any]]:
+    spreads = pd.DataFrame(draws, columns=MEASURES, dtype=float).std()
+    rows = []
+    for measure, value in zip(MEASURES, values, strict=True):
+        least, most = CORRELATION if name == PARTIAL else SHARE if name == CEILING else RANGES[measure]
+        least, most = (least - most, most - least) if " minus " in name else (least, most)
+        half = scipy.special.ndtri(1 - LEVEL / 2) * spreads[measure]
+        low, middle, high = np.clip([value - half, value, value + half], least, most)
+        rows.append({"comparison": name, "measure": measure, "value": middle, "low": low, "high": high})
+    return rows
+
+
+def _shuffled(first: Pattern, second: Pattern, random: np.random.Generator) -> Floats:
+    """[shuffles, measures], with the first's conditions in random orders."""
+    (ranks, products), (other_ranks, other_products) = first.over(first.visited), second.over(second.visited)
+    ours, theirs = (
+        np.array([squareform(ranks), products]),
+        np.array([squareform(other_ranks) / 2, other_products]),
+    )
+    orders = (random.permutation(len(products)) for _ in range(SHUFFLES))
+    return np.array([np.einsum("mij,mij->m", ours.take(o, 1).take(o, 2), theirs) for o in orders])

@@ -10,7 +10,6 @@ import numpy.typing as npt
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 
 from neuro_repro.errors import InputError
 from neuro_repro.measures.mind.components import Components
@@ -22,10 +21,9 @@ from neuro_repro.measures.mind.sammon import sammon_embedding
 from neuro_repro.measures.mind.states import distinct_states, steps_within
 from neuro_repro.measures.mind.transitions import log_transitions
 from neuro_repro.measures.statistics import Floats
+from neuro_repro.measures.threads import on_one_thread
 
 PRECISIONS = [np.float64, np.float32]
-# The matrices are small. More threads only wait for one another, and change the rounding.
-_on_one_thread = ThreadpoolController().wrap(limits=1)
 
 
 def automatic_leaf_size(steps: int, components: int) -> int:
@@ -95,7 +93,7 @@ class MIND(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.__dict__.update(self.in_dimensions([self.n_components])[self.n_components].__dict__)
         return self
 
-    @_on_one_thread
+    @on_one_thread
     def fit_distances(self, X: npt.ArrayLike, groups: npt.ArrayLike | None = None) -> Self:
         """The part of `fit` that is the same for every number of dimensions. See `in_dimensions`."""
         self._check_settings()
@@ -130,7 +128,7 @@ class MIND(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.intrinsic_dimension_ = intrinsic_dimension(self.geodesics_)
         return self
 
-    @_on_one_thread
+    @on_one_thread
     def in_dimensions(self, dimensions: Iterable[int]) -> dict[int, Self]:
         """For each number of dimensions, the model that `fit` would give, without growing another forest."""
         check_is_fitted(self, "geodesics_")
@@ -145,7 +143,7 @@ class MIND(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             model.to_manifold_ = to_manifold
         return models
 
-    @_on_one_thread
+    @on_one_thread
     def transform(self, X: npt.ArrayLike) -> Floats:
         """Activity [time, units] to points on the manifold [time, n_components]. Rows are independent."""
         check_is_fitted(self, "embedding_")
@@ -153,7 +151,7 @@ class MIND(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows, state = distinct_states(activity)
         return self.to_manifold_(self.pca_.transform(activity[rows]))[state]
 
-    @_on_one_thread
+    @on_one_thread
     def inverse_transform(self, X: npt.ArrayLike) -> Floats:
         """Points on the manifold to the activity expected there."""
         check_is_fitted(self, "embedding_")

@@ -1,17 +1,19 @@
 """What is to be compared: each side is a file of activity, or a saved agent that is recorded first."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.pipeline.probe import checked_layers, open_checkpoint, recorded
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.readers.load import load_recording
-from neuro_repro.recording.readers.request import Request, unknown_name
+from neuro_repro.recording.readers.load import Loaded, is_ours, load_recording
+from neuro_repro.recording.readers.request import Request
 
 MOST_VARIABLES = 8
+USUAL_TRIALS = ("trial", "trials")
+PAIRED = ("activity", "trials", "times", "activity_times", "spike_units", "variables_from")
 
 
 @dataclass(frozen=True)
@@ -30,31 +32,19 @@ class Side:
     def name(self) -> str:
         return str(self.source) if isinstance(self.source, Path) else "a recording"
 
-    def load(self, seed: int, untrained: bool = False) -> tuple[Recording, list[str]]:
-        """With the requested variables only, and notes on how a file was understood."""
+    def load(self, seed: int, untrained: bool = False) -> Loaded:
+        asked = self.request
         if isinstance(self.source, Recording):
-            recording = self.source
-        elif self.is_agent:
+            return Loaded.of(self.source, asked)
+        if self.is_agent:
             checkpoint = open_checkpoint(self.source, self.plugin)
             layers = checked_layers(checkpoint, [self.layer] if self.layer else [], self.steps)
             (recording,) = recorded(checkpoint, layers, self.steps, seed, untrained).values()
-        else:
-            request = replace(self.request, transpose=False) if _is_ours(self.source) else self.request
-            loaded = load_recording(self.source, request)
-            return loaded.recording, loaded.notes
-        for name in self.request.variables:
-            if name not in recording.variables:
-                raise unknown_name("--variables", name, recording.variables)
-        variables = {name: recording.variables[name] for name in self.request.variables}
-        return Recording(recording.activity, recording.trial, variables), []
-
-
-def _is_ours(path: Path) -> bool:
-    """Our own recordings are never transposed, so one can stand beside a lab's that is."""
-    if path.suffix != ".npz" or not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as file:
-        return "format.npy" in file.namelist()
+            return Loaded.of(recording, asked)
+        if is_ours(self.source):  # So it can stand beside a lab's file, as a checkpoint can.
+            kept = ("activity", "trials", "usual_trials", "variables", "angles", "labels")
+            asked = Request(**{key: getattr(asked, key) for key in kept})
+        return load_recording(self.source, asked)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -79,8 +69,21 @@ def sides(
             raise InputError(
                 f"--variables: name 1 to {MOST_VARIABLES} different ones, as in position,evidence=Evidence."
             )
-        activity, trials = (_pair(text or "")[index] for text in (asked.activity, asked.trials))
-        request = replace(asked, activity=activity, trials=trials or None, variables=names)
+        own: dict[str, Any] = {key: _pair(str(getattr(asked, key) or ""))[index] or None for key in PAIRED}
+        # An angle or a label may go by either side's name, or by the pair.
+        aliases = {a: name for v, name in zip(asked.variables, names, strict=True) for a in (v, *_pair(v))}
+        request = replace(
+            asked,
+            **own
+            | {
+                "activity": own["activity"] or "activity",
+                "variables_from": own["variables_from"] and Path(own["variables_from"]).absolute(),
+            },
+            variables=names,
+            angles=tuple(f"{aliases[a]}:{unit}".removesuffix(":") for a, unit in asked.angle_units.items()),
+            labels=tuple(aliases[label] for label in asked.labels),
+            usual_trials=USUAL_TRIALS if asked.trials is None else (),
+        )
         side = Side(source, request, _pair(layer)[index], steps, plugin)
         found[name] = side, False
         if untrained is not None and name == "first":

@@ -9,17 +9,31 @@ import pandas as pd
 from neuro_repro.errors import InputError
 from neuro_repro.figures.chart import Chart
 from neuro_repro.measures.conditions import Responses, shared_conditions
-from neuro_repro.measures.samples import Samples, complete_samples
-from neuro_repro.measures.similarity import RESAMPLES, SHUFFLES, compare_responses, dissimilarities, gram
+from neuro_repro.measures.matching import matched
+from neuro_repro.measures.samples import Samples
+from neuro_repro.measures.similarity import (
+    RESAMPLES,
+    SHUFFLES,
+    Task,
+    compare_responses,
+    dissimilarities,
+    gram,
+)
 from neuro_repro.pipeline.compare.sides import Side
 from neuro_repro.pipeline.outputs import locked
 from neuro_repro.pipeline.plot import load_style, plot_stage
+from neuro_repro.pipeline.reading import prepared
 from neuro_repro.pipeline.report import Report
 from neuro_repro.tables import shown
 from neuro_repro.workers import Workers, report
 
 FEW_TRIALS = 10
 MEASURE_NAMES = {"rsa": "Representational similarity (Spearman)", "cka": "Linear CKA"}
+MEANINGS = (
+    "Task variables: what a population of just the variables reaches with the second side. Partialled out: "
+    "the likeness of the two sides that the variables and their distances do not explain. Noise ceiling: the "
+    "most that the second side's noise allows."
+)
 INTERVALS = (
     f"95% intervals from {RESAMPLES} resamples of trials; for the shuffle, 95% of {SHUFFLES} orders of the "
     "conditions, against which p is taken."
@@ -27,7 +41,7 @@ INTERVALS = (
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Prepared:
     name: str  # without its folders, since a report gets passed on
     samples: Samples
     notes: list[str]
@@ -47,52 +61,58 @@ def compare(
         plot_stage(out, pool, look)
 
 
-def load_side(side: Side, seed: int, untrained: bool) -> Loaded:
+def load_side(side: Side, seed: int, untrained: bool) -> Prepared:
     try:
-        recording, notes = side.load(seed, untrained)
-        samples = complete_samples(recording.activity, recording.trial, recording.variables)
+        # Its rows may be one a trial, in any order.
+        samples, notes = prepared(side.load(seed, untrained), side.request.smooth, is_sequence=False)
         if not samples.trial.any():
             raise InputError("all samples lie in one trial, so there can be no interval. Give it several.")
     except InputError as error:
         raise InputError(f"{side.name}: {str(error).removeprefix(f'{side.name}: ')}") from None
-    dropped = {"samples": len(recording.trial) - len(samples.rows), "units": (~samples.units).sum()}
-    notes += [
-        f"{count:,} {what} were dropped for missing values." for what, count in dropped.items() if count
-    ]
-    return Loaded(Path(side.name).name, samples, notes)
+    return Prepared(Path(side.name).name, samples, notes)
 
 
-def compare_stage(sides: dict[str, Loaded], bins: int, seed: int, out: Path) -> None:
-    conditions = shared_conditions(sides["first"].samples, sides["second"].samples, bins)
-    responses, lines, warnings = {}, [], []
+def compare_stage(sides: dict[str, Prepared], bins: int, seed: int, out: Path) -> None:
+    names = sorted(sides, key=lambda name: name.startswith("untrained"))
+    every = dict(zip(names, matched([sides[name].samples for name in names]), strict=True))
+    conditions = shared_conditions(every["first"], every["second"], bins)
+    responses, lines, warnings, count = {}, [], [], len(conditions.table)
     for name, side in sides.items():
-        samples, condition = side.samples, conditions.of(side.samples)
-        responses[name] = Responses(samples.activity, samples.trial, condition, len(conditions.table))
-        units, visited = responses[name].varies.sum(), len(np.unique(condition[condition >= 0]))
-        if not units and name in ("first", "second"):
+        samples, condition = every[name], conditions.of(every[name])
+        responses[name] = Responses(samples.activity, samples.trial, condition, count)
+        varies, visited = responses[name].varies, len(np.unique(condition[condition >= 0]))
+        if not varies.any() and name in ("first", "second"):
             raise InputError(f"{side.name}: no unit's activity varies, so there is nothing to compare.")
-        lines.append(
-            f"{name.capitalize()}: {side.name}, with {(condition >= 0).sum():,} of {len(condition):,} "
-            f"samples in the conditions, {responses[name].trials:,} trials and {units:,} units that vary."
-        )
-        lines += side.notes
+        if name == "second":
+            codes = (samples.code(variable) for variable in samples.variables)
+            task = Task([Responses(code, samples.trial, condition, count).means() for code in codes])
+        outside = conditions.outside(samples)
+        left_out = {
+            "Units left out for never changing": (~varies).sum(),
+            "Samples left out for lying beyond the range that both sides cover": outside.sum(),
+            "Samples left out for a condition that either side has too seldom": (
+                ~outside & (condition < 0)
+            ).sum(),
+        }
+        notes = [*side.notes, *(f"{what}: {number:,}." for what, number in left_out.items() if number)]
+        lines.append(" ".join([f"{name.capitalize()}: {side.name}.", *notes]))
         if not responses[name].has_repeats:
             lines.append(f"The {name} repeats no condition, so it adds nothing to the intervals.")
         elif responses[name].trials < FEW_TRIALS:
             warnings.append(
                 f"The {name} has only {responses[name].trials} trials, so the intervals are too narrow."
             )
-        if visited < len(conditions.table):
+        if visited < count:
             warnings.append(
                 f"The {name} reaches only {visited} of the conditions, and is compared over those."
             )
     twins = {name.split()[1]: twin for name, twin in responses.items() if name.startswith("untrained")}
     if not twins:
         warnings.append("There is no untrained control. Give an agent's checkpoint, or --untrained.")
-    table = compare_responses(responses["first"], responses["second"], twins, seed)
+    table = compare_responses(responses["first"], responses["second"], twins, task, seed)
 
     size, page = (
-        f"Compared over {len(conditions.table)} conditions of {' and '.join(conditions.table)}.",
+        f"Compared over {count} conditions of {' and '.join(conditions.table)}.",
         Report(),
     )
     page.tables |= {"similarity.csv": table, "conditions.csv": conditions.table}
@@ -102,15 +122,20 @@ def compare_stage(sides: dict[str, Loaded], bins: int, seed: int, out: Path) -> 
         out,
         "compare",
         name="Two recordings compared",
-        description=" ".join(lines),
+        read=lines,
+        description=MEANINGS,
         size=size,
         warnings=warnings,
     )
-    report("\n".join([size, *warnings]))
+    report("\n".join([*lines, size, *warnings]))
 
 
 def _measures(table: pd.DataFrame) -> tuple[Chart, pd.DataFrame]:
-    drawn = table[~table["comparison"].str.contains("minus")].rename(columns={"value": "mean"})
+    drawn = (
+        table[~table["comparison"].str.contains("minus")]
+        .dropna(subset="value")
+        .rename(columns={"value": "mean"})
+    )
     drawn = drawn.assign(panel=drawn["measure"].map(MEASURE_NAMES), series=drawn["comparison"])
     series = list(drawn["series"].unique())
     return Chart(

@@ -9,12 +9,11 @@ from neuro_repro.figures.chart import DECODER_NAMES, METHOD_NAMES
 from neuro_repro.measures.manifold import Comparison
 from neuro_repro.measures.statistics import Floats
 from neuro_repro.pipeline.manifold.charts import PointCloud
-from neuro_repro.recording.format import Recording
 
 MEASURE_NAMES = {"r": "Index, r", "r_centred": "Centred r", "mse": "Mean squared error"}
 
 
-def heading(found: Comparison, recording: Recording, seed: int) -> dict[str, Any]:
+def heading(found: Comparison, seed: int) -> dict[str, Any]:
     samples, mind = found.samples, next(iter(found.models.values()))
     trials, held_out = samples.trial.max() + 1, len(np.unique(samples.trial[found.held_out]))
     size = (
@@ -28,8 +27,6 @@ def heading(found: Comparison, recording: Recording, seed: int) -> dict[str, Any
         f"{mind.intrinsic_dimension_:.1f}."
     )
     counts = {
-        "Samples dropped for a missing or infinite value": len(recording.activity) - len(samples.rows),
-        "Units dropped for having no value": (~samples.units).sum(),
         "Units that never change, which are kept": (np.ptp(samples.activity, axis=0) == 0).sum(),
         "Trials of a single sample": (np.bincount(samples.trial) == 1).sum(),
         "Trials whose name returns after another trial, each taken as one": (
@@ -54,9 +51,16 @@ def section(figure: str, found: Comparison, cloud: PointCloud) -> dict[str, Any]
         rows = _shown(found.reconstruction.set_index(["method", "dims"]).rename(columns=MEASURE_NAMES))
         return {"summary": rows, "caption": "Files: reconstruction.csv and reconstruction-controls.csv."}
     table = found.decoding.assign(decoder=found.decoding["decoder"].map(DECODER_NAMES))
-    by_column = table.set_index(["method", "dims"]).groupby(["variable", "decoder"], sort=False)["r"]
-    rows = _shown(pd.DataFrame({f"{decoder}: {variable}": r for (variable, decoder), r in by_column}))
-    return {"summary": rows, "caption": "Held-out r. Files: decoding.csv and decoding-controls.csv."}
+    columns = {}
+    for (variable, decoder), own in table.set_index(["method", "dims"]).groupby(
+        ["variable", "decoder"], sort=False
+    ):
+        columns[f"{decoder}: {variable}"] = own["r"]
+        if variable in found.samples.labels:
+            columns[f"{decoder}: {variable}, accuracy"] = own["accuracy"]
+    rows = _shown(pd.DataFrame(columns))
+    caption = "Held-out r, and for labels the balanced accuracy." if found.samples.labels else "Held-out r."
+    return {"summary": rows, "caption": f"{caption} Files: decoding.csv and decoding-controls.csv."}
 
 
 def _shown(scores: pd.DataFrame) -> list[dict[str, str]]:

@@ -1,94 +1,153 @@
-"""Files of named arrays: NumPy's .npz, which our own recordings are, and MATLAB's .mat."""
+"""Any file of named arrays: what its arrays mean."""
 
-from collections.abc import Callable, Collection, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from math import prod
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from neuro_repro.errors import InputError
-from neuro_repro.recording.readers.request import (
-    Column,
-    Contents,
-    Request,
-    check_activity_shape,
-    check_size,
-    find,
-    find_column,
-    one_column,
+from neuro_repro.recording.readers.names import find, find_activity, find_column, matching
+from neuro_repro.recording.readers.request import Column, Request, check_activity_shape, check_size
+from neuro_repro.recording.readers.source import (
+    Series,
+    Source,
+    Spikes,
+    Traces,
+    numbers,
+    plain,
+    rejected_units,
+    vector,
 )
 
-
-def read_npz(path: Path, request: Request) -> Contents:
-    with path.open("rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
-
-        def read(name: str) -> Column:
-            with file.zip.open(f"{name}.npy") as member:  # type: ignore[union-attr]
-                old = np.lib.format.read_magic(member) == (1, 0)
-                header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-                shape, _, dtype = header(member)
-            check_size(name, shape)
-            if dtype.hasobject:
-                raise InputError(
-                    f"{name!r} is pickled, and loading a pickle can run any code. "
-                    "Save it as numbers or text: array.astype(float) or array.astype(str)."
-                )
-            return file[name]
-
-        return _choose(file.files, read, request)
+SUITE2P_TRACES = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2")
 
 
-def read_mat(path: Path, request: Request) -> Contents:
-    from matio import load_from_mat, whosmat
+@dataclass(frozen=True)
+class Stored:
+    """An array that is measured before it is read."""
 
-    for name, (shape, kind) in whosmat(str(path)).items():
-        if kind != "sparse":
-            check_size(name, shape)
-    arrays = dict(_flatten("", load_from_mat(str(path))))
-
-    def read(name: str) -> Column:
-        check_size(name, arrays[name].shape)
-        return arrays[name].toarray() if issparse(arrays[name]) else np.asarray(arrays[name])
-
-    return _choose(arrays, read, request)
+    shape: Callable[[], tuple[int, ...]]
+    read: Callable[[], Column]
 
 
-def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The arrays within structs and tables, under dotted names."""
-    if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
-        value = {field: value[field].item() for field in value.dtype.names}
-    if isinstance(value, dict | pd.DataFrame):
-        for key, inner in value.items():
-            yield from _flatten(f"{name}.{key}" if name else key, inner)
-    elif hasattr(value, "shape") and not name.startswith("__"):
-        if value.dtype == object and all(np.size(cell) == 1 for cell in np.ravel(value)):  # a cell array
-            value = np.array([np.asarray(cell).item() for cell in np.ravel(value)], object).reshape(
-                value.shape
-            )
-        yield name, value
+@dataclass
+class Arrays(Source):
+    stored: dict[str, Stored]
+    noise: dict[str, Callable[[], Column]] = field(default_factory=dict)  # by prefix, the units so graded
 
+    def names(self, wanted: str) -> Collection[str]:
+        """Among which to look for `wanted`."""
+        return self.stored
 
-def _choose(names: Collection[str], read: Callable[[str], Column], request: Request) -> Contents:
-    activity_name = find("--activity", request.activity, names)
-    found = {name: find_column(option, name, names) for name, option in request.columns.items()}
-    activity = read(activity_name).T if request.transpose else read(activity_name)
-    columns = {}
-    for name, (full_name, index) in found.items():
-        option, values = request.columns[name], read(full_name)
-        if values.ndim == 2 and values.shape[:1] != activity.shape[:1] and len(values) < values.shape[1]:
-            values = values.T  # MATLAB keeps vectors as rows or as columns.
-        columns[name] = one_column(option, name, values, index)
-        if activity.ndim == 2 and len(columns[name]) != len(activity):
-            fix = "They must be the same length."
-            if len(columns[name]) == activity.shape[1]:
-                fix = (
-                    f"The activity looks transposed: {'remove' if request.transpose else 'add'} --transpose."
-                )
+    def read(self, name: str) -> Column:
+        check_size(name, self.stored[name].shape())
+        return self.stored[name].read()
+
+    def series(self, option: str, name: str) -> Series:
+        full_name, index = find_column(option, name, self.names(name))
+        return Series(plain(self.read(full_name)), index)
+
+    def populations(self, request: Request) -> list[Traces | Spikes]:
+        names = self._planes(request.activity) or find_activity(
+            request.activity, self.names(request.activity)
+        )
+        shapes = [self.stored[name].shape() for name in names]
+        check_size(request.activity, (sum(map(prod, shapes)),) if len(names) > 1 else shapes[0])
+        if request.spike_units:
+            return [self._sorted_spikes(name, request) for name in names]
+        if len(names) > 1 and all(prod(shape) == max(shape, default=1) for shape in shapes):
+            return [_vectors(request.activity, [self.read(name) for name in names], request, None)]
+        return [self._population(name, request) for name in names]
+
+    def _planes(self, name: str) -> list[str]:
+        """Suite2p's traces of every plane. `F` is its activity unless another is named."""
+        name = "F" if name == "activity" and "activity" not in self.stored else name
+        found = matching(name, self.stored) if name in SUITE2P_TRACES else []
+        return [known for known in found if "iscell" in self._beside(known)]
+
+    def _beside(self, name: str) -> dict[str, str]:
+        """The whole names of the arrays at the same level."""
+        level = name.rpartition(".")[0]
+        return {known.rpartition(".")[2]: known for known in self.stored if known.rpartition(".")[0] == level}
+
+    def _population(self, name: str, request: Request) -> Traces | Spikes:
+        beside, shape, flip = self._beside(name), self.stored[name].shape(), request.transpose
+
+        def rejected(units: int) -> Column:
+            return rejected_units(units, beside, lambda mark: self.read(beside[mark]))
+
+        if prod(shape) == max(shape, default=0) > 0 and (cells := self.read(name)).dtype == object:
+            return _vectors(name, list(cells.ravel()), request, rejected(cells.size))
+        if len(shape) not in (2, 3) or 0 in shape:
             raise InputError(
-                f"{option}: {name!r} has {len(columns[name]):,} values, but {request.activity!r} has "
-                f"{len(activity):,} samples of {activity.shape[1]:,} units. {fix}"
+                f"--activity: {name!r} has shape {shape}, but must be time x units, or trials x time x "
+                "units. If it holds spike times, name each spike's unit in --spike-units."
             )
-    check_activity_shape(request.activity, activity.shape)
-    return Contents(activity, columns)
+        if "iscell" in beside and name.rpartition(".")[2] in SUITE2P_TRACES:
+            marked = self.stored[beside["iscell"]].shape()
+            if shape[0] not in marked and shape[1] not in marked:
+                raise InputError(
+                    f"--activity: {name!r} has shape {shape}, which iscell's {marked} does not fit."
+                )
+            flip = shape[0] in marked
+            self.notes.append(f"{name} is read as Suite2p's ROIs x time, with no correction for neuropil.")
+        check_activity_shape(name, shape[::-1] if flip else shape)
+        values = self.read(name).T if flip else self.read(name)
+        return Traces(name, values, rejected=rejected(values.shape[-1]))
+
+    def _sorted_spikes(self, name: str, request: Request) -> Spikes:
+        """One time for each spike, beside its unit, as Kilosort and Phy save them."""
+        asked, beside = str(request.spike_units), self._beside(name)
+        owners = self.read(beside.get(asked) or find("--spike-units", asked, self.names(asked)))
+        units, trains = split_spikes(name, Series(self.read(name)), Series(plain(owners)), request)
+        rejected = rejected_units(len(units), beside, lambda mark: self.read(beside[mark]))
+        if graded := self.noise.get(name.rpartition(".")[0]):
+            rejected |= np.isin(units, graded())
+        return Spikes(name, trains, rejected=rejected)
+
+
+def split_spikes(name: str, times: Series, owners: Series, request: Request) -> tuple[Column, list[Column]]:
+    """The units in sorted order, and each one's train."""
+    stamps = numbers("--activity", name, vector("--activity", name, times))
+    owner, units = pd.factorize(vector("--spike-units", str(request.spike_units), owners), sort=True)
+    if len(owner) != len(stamps) or (owner < 0).any():
+        raise InputError(
+            f"--spike-units: {request.spike_units!r} names {(owner >= 0).sum():,} units, but each of the "
+            f"{len(stamps):,} spikes of {name!r} needs one."
+        )
+    check_activity_shape(name, (1, len(units)))
+    trains = np.split(stamps[np.argsort(owner, kind="stable")], np.bincount(owner).cumsum()[:-1])
+    return units, _in_seconds(name, trains, request)
+
+
+def _vectors(name: str, cells: list[Column], request: Request, rejected: Column | None) -> Traces | Spikes:
+    """A vector for each unit: its spike times if they rise, and otherwise its trace."""
+    if any(np.size(cell) not in (0, 1, *np.shape(cell)) for cell in cells):
+        raise InputError(
+            f"--activity: the cells of {name!r} hold matrices. Join them into one of time x units, and "
+            "name each sample's trial in --trials."
+        )
+    check_activity_shape(name, (1, len(cells)))
+    vectors = [numbers("--activity", name, np.ravel(cell)) for cell in cells]
+    waits = np.concatenate([np.diff(values) for values in vectors])
+    if (waits < 0).sum() <= (waits > 0).sum() / 10:  # Merged clusters leave a few spikes out of order.
+        return Spikes(name, _in_seconds(name, vectors, request), rejected=rejected)
+    if len({len(values) for values in vectors}) > 1:
+        raise InputError(
+            f"--activity: the vectors of {name!r} are neither traces of one length nor rising spike times. "
+            "Sort each unit's spike times."
+        )
+    return Traces(name, np.column_stack(vectors), rejected=rejected)
+
+
+def _in_seconds(name: str, trains: list[Column], request: Request) -> list[Column]:
+    if request.rate:
+        return [train / request.rate for train in trains]
+    if not any((train % 1 > 0).any() for train in trains) and any(map(len, trains)):
+        raise InputError(
+            f"--activity: the spike times of {name!r} are whole numbers, so they are not seconds. "
+            "Say how many make a second, as in --rate 30000."
+        )
+    return trains

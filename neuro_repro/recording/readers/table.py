@@ -1,158 +1,164 @@
-"""Text tables with a row for each sample, separated by commas, semicolons or tabs."""
+"""Text tables with a row for each sample."""
 
-import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from neuro_repro.errors import InputError
+from neuro_repro.recording.readers.arrays import split_spikes
+from neuro_repro.recording.readers.layout import OPENING_LINES, find_layout
+from neuro_repro.recording.readers.names import unknown_name
 from neuro_repro.recording.readers.request import (
     Column,
-    Contents,
     Request,
     check_activity_shape,
-    unknown_name,
+    check_bytes,
+    check_size,
+    listed,
 )
+from neuro_repro.recording.readers.source import Series, Source, Spikes, Traces
 
-ENCODING = "utf-8-sig"
-OPENING_LINES = 200
-# Trials may be named 7, 7b and 8. A rare word among numbers is more likely a stray row, such as a total.
-LEAST_TEXT = {"--trials": 0.1, "--variables": 1.0}
-# A comma that cannot be separating thousands.
-DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Layout:
-    separator: str
-    header_line: int  # counted from 0; titles and comments may lie above it
-    names: list[str]
-    decimal: str
+MISSING = ["", "nan", "na", "n/a", "#n/a", "<na>"]
+NO_NUMBER = [*MISSING, "none", "null"]  # Among labels, these two are labels.
+# What a pattern such as * does not take for a unit.
+COUNTER = re.compile(r"(t|time|timestamp|second|frame|sample|index|trial)s?([ _]?\(?(m?s|sec)\)?)?", re.I)
 
 
-def read_table(path: Path, request: Request) -> Contents:
-    layout = _layout(path, request)
-    spelt = {name: _header_name(option, name, layout.names) for name, option in request.columns.items()}
-    units = [name for name in _units(layout.names, request) if name not in spelt.values()]
-    if not units:
-        raise unknown_name("--activity", request.activity, layout.names)
-    counts = Counter(layout.names)
-    if twice := [name for name in [*units, *spelt.values()] if counts[name] > 1]:
-        raise InputError(f"line {layout.header_line + 1}: two columns are named {twice[0]!r}. Rename one.")
-    with path.open(encoding=ENCODING) as file:
-        samples = sum(not line.isspace() for line in file) - layout.header_line - 1
-    check_activity_shape(request.activity, (max(samples, 1), len(units)))
+class Table(Source):
+    def __init__(self, opened: Callable[[], TextIO], request: Request) -> None:
+        super().__init__()
+        self._opened, self._request = opened, request
+        self._patterns = listed(request.activity)
+        self._asked = {_folded(name) for name in request.columns}
+        worded = [_folded(pattern) for pattern in self._patterns if any(map(str.isalpha, pattern))]
 
-    table = _rows(path, layout)
-    if (last := table.last_valid_index()) is None:
-        raise InputError(f"there are no samples below the names in line {layout.header_line + 1}.")
-    table = table.loc[:last]  # Spreadsheets leave rows of empty cells at the end.
-    place = {name: index for index, name in enumerate(layout.names)}
-    activity = np.column_stack([_values(table[place[name]], name, layout) for name in units])
-    columns = {
-        name: _values(table[place[spelt[name]]], name, layout, LEAST_TEXT[option])
-        for name, option in request.columns.items()
-    }
-    shown = units if len(units) <= 3 else [units[0], "...", units[-1]]
-    return Contents(activity, columns, notes=[f"The activity is {len(units):,} columns: {', '.join(shown)}."])
+        def is_asked(cell: str) -> bool:
+            return _folded(cell) in self._asked or any(fnmatchcase(_folded(cell), each) for each in worded)
 
+        with opened() as file:
+            self.layout = find_layout(list(islice(file, OPENING_LINES)), is_asked)
+        self._place = {name: index for index, name in enumerate(self.layout.names)}
+        self._twice = {name for name, count in Counter(self.layout.names).items() if count > 1}
 
-def _header_name(option: str, name: str, names: list[str]) -> str:
-    """Case counts only where it tells two columns apart."""
-    alike = {known for known in names if known.casefold() == name.casefold()}
-    if name not in alike and len(alike) != 1:
-        raise unknown_name(option, name, names)
-    return name if name in alike else alike.pop()
+    def populations(self, request: Request) -> list[Traces | Spikes]:
+        if request.transpose:
+            raise InputError("--transpose does not apply to a table, which needs a row for each sample.")
+        if request.spike_units:
+            times = self.series("--activity", request.activity)
+            owners = self.series("--spike-units", request.spike_units)
+            return [Spikes(request.activity, split_spikes(request.activity, times, owners, request)[1])]
+        taken = {self._spelt(name) for name in request.columns}
+        units = [name for name in self._matching(str) or self._matching(_folded) if name not in taken]
+        if counters := [name for name in units if COUNTER.fullmatch(name) and name not in self._patterns]:
+            self.notes.append(f"Columns that are not taken for units: {', '.join(counters)}.")
+            units = [name for name in units if name not in counters]
+        if not units:
+            raise unknown_name("--activity", request.activity, self.layout.names)
+        check_activity_shape(request.activity, (self._length, len(units)))
+        activity = np.column_stack([self._values(name, "--activity") for name in units])
+        shown = units if len(units) <= 3 else [units[0], "...", units[-1]]
+        self.notes.append(f"The activity is {len(units):,} columns: {', '.join(shown)}.")
+        if not self.layout.has_header:
+            self.notes.append("The table has no header, so its columns are numbered from 0.")
+        return [Traces(request.activity, activity)]
 
+    def series(self, option: str, name: str) -> Series:
+        if (spelt := self._spelt(name)) is None:
+            raise unknown_name(option, name, self.layout.names)
+        return Series(self._values(spelt, "--labels" if name in self._request.labels else option))
 
-def _units(names: list[str], request: Request) -> list[str]:
-    """Case is ignored only if nothing matches otherwise."""
-    patterns = [pattern.strip() for pattern in request.activity.split(",")]
+    def _spelt(self, name: str) -> str | None:
+        """Case counts only where it tells two columns apart."""
+        alike = {known for known in self._place if _folded(known) == _folded(name)}
+        return name if name in alike else alike.pop() if len(alike) == 1 else None
 
-    def matching(fold: Callable[[str], str]) -> list[str]:
+    def _matching(self, fold: Callable[[str], str]) -> list[str]:
         return [
             name
-            for name in names
-            if name and name not in request.columns
-            if any(name == pattern or fnmatchcase(fold(name), fold(pattern)) for pattern in patterns)
+            for name in filter(None, self._place)
+            if any(name == pattern or fnmatchcase(fold(name), fold(pattern)) for pattern in self._patterns)
         ]
 
-    return matching(str) or matching(str.casefold)
+    @cached_property
+    def _length(self) -> int:
+        with self._opened() as file:
+            return max(sum(not line.isspace() for line in islice(file, self.layout.skipped, None)), 1)
 
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        """A row of empty cells is a missing sample. A blank line is nothing, unless there is one column."""
+        layout = self.layout
+        check_size("the table", (self._length, len(layout.names)))
+        texts = [index for name, index in self._place.items() if _folded(name) in self._asked]
+        with self._opened() as file, warnings.catch_warnings():
+            for _ in range(layout.skipped):
+                file.readline()
+            warnings.simplefilter("error", pd.errors.ParserWarning)  # Otherwise pandas cuts long rows short.
+            try:
+                table = pd.read_csv(
+                    file,
+                    sep=r"\s+" if layout.separator == " " else layout.separator,
+                    decimal=layout.decimal,
+                    names=range(len(layout.names)),
+                    converters=dict.fromkeys(texts, lambda cell: cell.strip() or None),
+                    index_col=False,
+                    skipinitialspace=True,
+                    skip_blank_lines=len(layout.names) > 1,
+                    float_precision="round_trip",
+                )
+            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+                raise InputError(
+                    f"the rows do not fit the {len(layout.names)} columns of line {max(layout.skipped, 1)}. "
+                    f"Counting from the first sample: {str(error).strip()}"
+                ) from None
+        if (last := table.last_valid_index()) is None:
+            raise InputError(f"there are no samples below the names in line {layout.skipped}.")
+        return table.loc[:last]  # Spreadsheets leave rows of empty cells at the end.
 
-def _layout(path: Path, request: Request) -> Layout:
-    """The header is the line that, split one way or another, has the most of the names asked for."""
-    with path.open(encoding=ENCODING) as file:
-        lines = list(islice(file, OPENING_LINES))
-    if not lines:
-        raise InputError("the file is empty.")
-    cells = {
-        (separator, number): [
-            cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        ]
-        for number, line in enumerate(lines)
-        for separator in ",;\t"
-        if separator in line or separator == ","
-    }
-
-    def fitness(key: tuple[str, int]) -> tuple[int, int]:
-        words = [cell for cell in set(cells[key]) if cell[:1].isalpha()]
-        return len(request.columns.keys() & cells[key]) + len(_units(words, request)), len(words)
-
-    separator, header = max(cells, key=fitness)
-    below = (
-        cell for (used, number), row in cells.items() if used == separator and number > header for cell in row
-    )
-    decimal = "," if any(map(DECIMAL_COMMA.fullmatch, below)) else "."
-    return Layout(separator, header, cells[separator, header], decimal)
-
-
-def _rows(path: Path, layout: Layout) -> pd.DataFrame:
-    """A row of empty cells is a missing sample, but a blank line is nothing."""
-    with path.open(encoding=ENCODING) as file, warnings.catch_warnings():
-        for _ in range(layout.header_line + 1):
-            file.readline()
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        warnings.simplefilter("error", pd.errors.ParserWarning)  # Otherwise pandas cuts long rows short.
-        try:
-            return pd.read_csv(
-                file,
-                sep=layout.separator,
-                decimal=layout.decimal,
-                names=range(len(layout.names)),
-                index_col=False,
-                skipinitialspace=True,
-                float_precision="round_trip",
-            )
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+    def _values(self, name: str, option: str) -> Column:
+        if name in self._twice:
+            raise InputError(f"line {self.layout.skipped}: two columns are named {name!r}. Rename one.")
+        cells = self._rows[self._place[name]]
+        if pd.api.types.is_numeric_dtype(cells):
+            return cells.to_numpy(float)
+        # Each distinct cell is read once.
+        rows, distinct = pd.factorize(cells.astype("string").fillna(""))
+        texts = pd.Series(distinct).str.strip().str.normalize("NFC")
+        # Where commas are decimal, a point may mark thousands; swapping the two refuses it.
+        swapped = texts.str.translate(str.maketrans(",.", ".,")) if self.layout.decimal == "," else texts
+        numbers = pd.to_numeric(swapped, errors="coerce").to_numpy(float, na_value=np.nan)
+        is_word = np.isnan(numbers) & ~texts.str.lower().isin(NO_NUMBER).to_numpy()
+        wrong = np.flatnonzero(is_word[rows])
+        is_text = len(wrong) > 0 and np.isnan(numbers).all() and option in ("--variables", "--spike-units")
+        # Trials may be named 7, 7b and 8. A word in a single row is more likely a total.
+        is_stray = len(wrong) == is_word.sum() > 0 and 10 * len(wrong) < len(rows)
+        if is_text or option == "--labels" or (option == "--trials" and not is_stray):
+            return texts.mask(texts.str.lower().isin(MISSING)).to_numpy(object, na_value=None)[rows]
+        if len(wrong):
             raise InputError(
-                f"the rows do not fit the {len(layout.names)} names in line {layout.header_line + 1}. "
-                f"Counting from below that line: {str(error).strip()}"
-            ) from None
+                f"row {wrong[0] + 1} below the header, column {name!r}: {texts[rows[wrong[0]]]!r} is not a "
+                f"number. Write numbers as 1234{self.layout.decimal}5, leave missing ones empty, and keep "
+                "only rows of samples. Name a variable of words and numbers in --labels."
+            )
+        return numbers[rows]
 
 
-def _values(cells: pd.Series, name: str, layout: Layout, least_text: float = np.inf) -> Column:
-    """Numbers; or labels, if a share of at least `least_text` of the cells are not numbers."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.to_numpy(float)
-    cells = cells.astype("string").str.strip().str.normalize("NFC").replace("", pd.NA)
-    # Where commas are decimal, a point may mark thousands; swapping the two refuses it.
-    swapped = cells.str.translate(str.maketrans(",.", ".,")) if layout.decimal == "," else cells
-    numbers = pd.to_numeric(swapped, errors="coerce")
-    wrong = np.flatnonzero(cells.notna() & numbers.isna())
-    if not len(wrong):
-        return numbers.to_numpy(float, na_value=np.nan)
-    if len(wrong) >= least_text * cells.count():
-        return cells.to_numpy(object, na_value=None)
-    raise InputError(
-        f"row {wrong[0] + 1} below the header, column {name!r}: {cells.iloc[wrong[0]]!r} is not a number. "
-        f"Write numbers as 1234{layout.decimal}5, leave missing ones empty, and keep only rows of samples."
-    )
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+@contextmanager
+def open_table(path: Path, request: Request) -> Iterator[Table]:
+    check_bytes(path.stat().st_size)
+    yield Table(partial(path.open, encoding="utf-8-sig"), request)
