@@ -37,6 +37,6 @@ class Chart(BaseModel):
 
 def read_chart(path: Path) -> tuple[Chart, pd.DataFrame]:
     """From the path of the .json file."""
-    labels = {"panel": str, "series": str}
+    labels = {"panel": str, "series": str, "class_name": str}
     table = pd.read_csv(path.with_suffix(".csv"), dtype=labels, keep_default_na=False, na_values=[""])
     return Chart.model_validate_json(path.read_bytes()), table.fillna({"panel": ""})

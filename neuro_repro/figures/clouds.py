@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import CenteredNorm
+from matplotlib import colormaps
+from matplotlib.colors import CenteredNorm, ListedColormap, Normalize
 from scipy.spatial.transform import Rotation
 
 from neuro_repro.figures.chart import Chart
@@ -23,15 +24,27 @@ def _seen(rows: pd.DataFrame) -> Any:
 
 
 def draw_cloud(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
-    """From the columns `x`, `y`, `z` and `value`. The axes are named `x_label` 1, 2 and 3."""
+    """From the columns `x`, `y`, `z` and `value`. The axes are named `x_label` 1, 2 and 3.
+
+    A column `class_name` may name the values, and `is_angle` say that they go round.
+    """
     points, values = _seen(panel), panel["value"].to_numpy()
     order, size = points[:, 2].argsort(kind="stable"), min(12, max(1.5, 5000 / len(points)))
     # Its middle is grey, so that values near 0 still show on white.
-    signed = {"cmap": "coolwarm", "norm": CenteredNorm()} if values.min() < 0 < values.max() else {}
-    dots = axes.scatter(
-        *points[order, :2].T, c=values[order], s=size, linewidths=0, rasterized=True, **signed
+    scale: dict[str, Any] = (
+        {"cmap": "coolwarm", "norm": CenteredNorm()} if values.min() < 0 < values.max() else {}
     )
-    axes.figure.colorbar(dots, ax=axes, shrink=0.7, aspect=18, pad=0.01).outline.set_visible(False)
+    classes = panel.reindex(columns=["value", "class_name"]).dropna().drop_duplicates().sort_values("value")
+    if len(classes):
+        colours = ListedColormap(colormaps["tab10"](np.arange(values.max() + 1, dtype=int)))
+        scale = {"cmap": colours, "norm": Normalize(-0.5, values.max() + 0.5)}
+    elif "is_angle" in panel and panel["is_angle"].any():
+        scale = {"cmap": "hsv", "norm": Normalize(-np.pi, np.pi)}
+    dots = axes.scatter(*points[order, :2].T, c=values[order], s=size, linewidths=0, rasterized=True, **scale)
+    bar = axes.figure.colorbar(dots, ax=axes, shrink=0.7, aspect=18, pad=0.01)
+    bar.outline.set_visible(False)
+    if len(classes):
+        bar.set_ticks(classes["value"], labels=classes["class_name"].str.slice(0, 16))
     _frame(axes, chart)
     return {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,10 @@ class Samples:
         The square root first makes the noise of spike counts alike at all rates.
         """
         activity = np.sqrt(self.activity) if root else self.activity.copy()
+        blur = partial(scipy.ndimage.gaussian_filter1d, sigma=max(bins, 0.1), axis=0, mode="constant")
         for stretch in np.split(activity, np.flatnonzero(np.diff(self.stretch)) + 1):
-            if len(stretch) > 1 and bins >= 1 / 8:  # A narrower one reaches no neighbour.
-                scipy.ndimage.gaussian_filter1d(stretch, bins, axis=0, output=stretch)
+            if len(stretch) > 1:  # Near an end, the weights that remain are scaled to add up to 1.
+                stretch[:] = blur(stretch) / blur(np.ones((len(stretch), 1)))
         return replace(self, activity=activity)
 
 

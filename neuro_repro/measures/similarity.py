@@ -36,7 +36,8 @@ class Pattern:
     """Mean responses, NaN in a condition that was not visited, as the measures see them."""
 
     def __init__(self, responses: Floats) -> None:
-        self.visited, self._responses = np.isfinite(responses).all(1), responses
+        self.visited: Flags = np.asarray(np.isfinite(responses).all(1))
+        self._responses = responses
         self._known: dict[bytes, tuple[Floats, Floats]] = {}
 
     def over(self, conditions: Flags) -> tuple[Floats, Floats]:
@@ -49,7 +50,7 @@ class Pattern:
         return self._known[key]
 
 
-def _pairs(matrix: Floats) -> Floats:
+def _pairs(matrix: Floats | Flags) -> Any:
     return squareform(matrix, checks=False)
 
 
@@ -85,35 +86,38 @@ class Task(Pattern):
     def __init__(self, codes: Sequence[Floats]) -> None:
         super().__init__(np.hstack(codes))
         distances = [pdist(code) for code in [*codes, self._responses][: 2 * len(codes) - 1]]
-        self._distances = np.array([[_ranks(each.round(12)), each] for each in distances])
-        self._bases: tuple[bytes, list[Floats]] = b"", []
+        self._distances = np.array([[_ranks(each.round(12)) for each in distances], distances])
 
     def partialled_out(self, first: Pattern, second: Pattern) -> Floats:
         """Partial correlations over the pairs of conditions: of RSA's ranks, and of CKA's products.
 
-        Held constant are those of the variables, the distance along each variable, and that along all.
-        The Gram matrices' diagonals are left out, since noise alone makes them alike.
+        Held constant are the variables' own, the distances along each variable and along all, and the part
+        of each side's that its least-squares fit to the variables gives. Without the last, two noisy linear
+        codes would stay alike. The Gram matrices' diagonals are left out, since noise alone makes them alike.
         """
         both = first.visited & second.visited
         if both.sum() < 3:
             return np.full(len(MEASURES), np.nan)
-        if self._bases[0] != both.tobytes():
-            own, distances = self.over(both), self._distances[..., _pairs(np.outer(both, both))]
-            held = [np.c_[own[0], distances[:, 0].T], np.c_[_pairs(own[1]), distances[:, 1].T]]
-            self._bases = both.tobytes(), [_basis(columns) for columns in held]
-        found = []
-        for basis, *sides in zip(self._bases[1], first.over(both), second.over(both), strict=True):
-            pairs = np.array([_pairs(side) if side.ndim == 2 else side for side in sides])
-            rest = pairs - pairs @ basis @ basis.T
-            lengths = np.linalg.norm(rest, axis=1)
-            found.append(0 if lengths.min() < 1e-4 else rest[0] @ rest[1] / lengths.prod())
-        return np.array(found, float)
+        seen = [pattern.over(both) for pattern in (first, second, self)]
+        ranks, products = [own for own, _ in seen], [_pairs(own) for _, own in seen]
+        axes = scipy.linalg.orth(self._responses[both] - self._responses[both].mean(0), 1e-9)
+        if axes.shape[1] < len(axes) - 1:  # A label for each condition would fit anything.
+            for _, own in seen[:2]:
+                fitted, lengths = axes @ (axes.T @ own @ axes) @ axes.T, np.sqrt(np.diag(own)).clip(1e-12)
+                ranks.append(_ranks(_pairs(fitted / lengths / lengths[:, None]).round(12)))
+                products.append(_pairs(fitted))
+        distances = self._distances[..., _pairs(np.outer(both, both))]
+        return np.array(
+            [_partial([*own, *held]) for own, held in zip((ranks, products), distances, strict=True)]
+        )
 
 
-def _basis(columns: Floats) -> Floats:
-    """Orthonormal, of the columns and a constant."""
-    columns = np.nan_to_num(np.c_[np.ones(len(columns)), columns])
-    return scipy.linalg.orth(columns / np.linalg.norm(columns, axis=0).clip(1e-300), 1e-7)
+def _partial(rows: list[Floats]) -> float:
+    """The correlation of the first two rows, given the others. It is 0 if those explain either."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        r: Any = np.nan_to_num(np.corrcoef(rows))
+    rest = r[:2, :2] - r[:2, 2:] @ np.linalg.pinv(r[2:, 2:], 1e-9, hermitian=True) @ r[2:, :2]
+    return 0.0 if np.diag(rest).min() < 1e-6 else rest[0, 1] / np.sqrt(rest[0, 0] * rest[1, 1])
 
 
 def split_half(side: Responses, half: Flags, weights: Floats | float = 1.0) -> Floats:

@@ -1,15 +1,20 @@
 """The held-out comparison of MIND with its controls, and its decoders."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LinearRegression
+from threadpoolctl import threadpool_limits
 
 from neuro_repro.errors import InputError
 from neuro_repro.measures import decoding
-from neuro_repro.measures.manifold import compare_manifolds, reconstruction_scores
+from neuro_repro.measures.manifold import compare_manifolds, decoding_scores, reconstruction_scores
 from neuro_repro.measures.samples import complete_samples
 
 TRIALS = np.arange(1600) // 40
@@ -90,3 +95,48 @@ def test_mistakes_are_named(changes, message):
         compare_manifolds(
             np.eye(30), **{"trials": np.arange(30) // 5, "variables": {}, "dims": [2], **changes}
         )
+
+
+@given(st.lists(st.integers(1, 30), min_size=2, max_size=6), st.floats(0.01, 20))
+def test_smoothing_never_mixes_trials(lengths, bins):
+    trial = np.repeat(range(len(lengths) + 1), [20, *lengths])
+    samples = complete_samples(trial[:, None] ** 2.0, trial, {})
+    np.testing.assert_allclose(samples.smoothed(bins, root=True).activity[:, 0], trial)
+
+
+def test_smoothing_has_its_stated_width():
+    smoothed = complete_samples(np.eye(61)[:, [30]], np.zeros(61), {}).smoothed(3, root=False).activity[:, 0]
+    assert smoothed @ (np.arange(61) - 30) ** 2 == pytest.approx(9, rel=0.01)
+
+
+@settings(max_examples=5)
+@given(st.permutations(range(4)), st.floats(0, 6))
+def test_scores_depend_on_no_order_of_labels_and_no_zero_of_angles(order, zero):
+    rng = np.random.default_rng(0)
+    label, angle = np.arange(200) % 4, rng.uniform(0, 2 * np.pi, 200)
+    features = np.c_[np.eye(4)[label], np.cos(angle), np.sin(angle)] + rng.normal(0, 0.1, (200, 6))
+
+    def scores(**variables):
+        samples = complete_samples(features, np.zeros(200), variables)
+        samples = replace(samples, angles=["angle"], labels={"label": tuple("abcd")})
+        return [row[2:] for row in decoding_scores(features, samples, np.arange(200) >= 150, 0)[::2]]
+
+    (r, accuracy), (angle_r, _) = found = scores(label=label, angle=angle)
+    assert min(r, angle_r) > 0.95
+    assert accuracy == 1
+    np.testing.assert_allclose(
+        scores(label=np.array(order)[label], angle=(angle + zero) % (2 * np.pi)), found
+    )
+
+
+def test_the_numbers_are_the_same_on_any_number_of_threads(place_cells):
+    activity, position = place_cells(2, 1600)
+
+    def run(threads):
+        with threadpool_limits(threads):
+            found = compare_manifolds(
+                activity, TRIALS, {"x": position[:, 0]}, [2], n_trees=2, n_landmarks=150
+            )
+        return np.r_[found.embeddings["mind", 2].ravel(), found.decoding["r"], found.reconstruction["r"]]
+
+    np.testing.assert_array_equal(run(1), run(4))

@@ -30,7 +30,8 @@ def table(place_cells, tmp_path_factory):
 def test_a_table_gives_scores_figures_and_an_offline_report(command, table, tmp_path):
     names = ["--activity", "unit_*", "--trials", "trial", "--variables", ODD_NAME]
     result = command("manifold", table, *names, "--dims", "1,3", "--landmarks", 60, "--out", tmp_path)
-    assert "missing or infinite value: 2." in result.stdout
+    assert result.stdout.startswith("Read 398 samples of 11 units in 20 trials.")
+    assert "missing or infinite value of the activity: 2." in result.stdout
     assert "having no value: 1." in result.stdout
 
     decoding = pd.read_csv(tmp_path / "decoding.csv")
@@ -46,6 +47,7 @@ def test_a_table_gives_scores_figures_and_an_offline_report(command, table, tmp_
 
     report = (tmp_path / "report.html").read_text()
     assert report.count("data:image/png") == 3
+    assert report.index("Read 398 samples") < report.index("MIND learnt")
     assert "<b>" not in report
     assert not re.search(r'(src|href)="(?!data:)|https?://', report)
     cloud = json.loads(re.search(r'id="cloud-data">(.*?)</script>', report)[1])
@@ -60,7 +62,10 @@ def test_a_wrong_name_exits_2_and_names_the_file(command, table, tmp_path):
     assert result.stderr.startswith(f"{table}: --trials: nothing is named 'trail'. Did you mean 'trial'?")
 
 
-@pytest.mark.parametrize("option", ["--dims=0", "--dims=2.5", "--dims=", "--dims=99", "--bin-seconds=nan"])
+@pytest.mark.parametrize(
+    "option",
+    ["--dims=0", "--dims=2.5", "--dims=", "--dims=99", "--bin-seconds=nan", "--smooth=-1", "--angles=a"],
+)
 def test_bad_options_are_refused_before_anything_is_written(option, tmp_path):
     error = CliRunner().invoke(app, ["manifold", "a.npz", option, "--out", str(tmp_path / "out")]).exception
     assert isinstance(error, InputError)

@@ -4,9 +4,13 @@ import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import h5py
+import matio
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import savemat
 from scipy.sparse import csc_array
 
@@ -27,7 +31,7 @@ IN_TABLE = replace(ASKED, activity="unit_*")
 def assert_read(path, request=ASKED):
     recording = load_recording(path, request).recording
     np.testing.assert_array_equal(recording.activity, ACTIVITY)
-    np.testing.assert_array_equal(recording.trial, TRIAL)
+    np.testing.assert_array_equal(recording.trial.astype(float), TRIAL)
     np.testing.assert_array_equal(*recording.variables.values(), SPEED)
 
 
@@ -50,13 +54,27 @@ def test_transposed_activity_and_one_column_of_a_matrix(tmp_path):
             "Did you mean 'activity'. The file holds: 'activity', 'trial', 'speed'",
         ),
         ({"activity": ACTIVITY.T}, {}, "looks transposed: add --transpose"),
-        ({"activity": np.ones((3, 4, 5))}, {}, "must be a matrix of time x units"),
+        ({"activity": np.ones((3, 4, 5, 2))}, {}, "must be time x units"),
+        (
+            {"activity": np.ones((3, 5, 4)), "trial": np.ones((3, 4))},
+            {},
+            "axes must be trials x time x units",
+        ),
+        ({"activity": np.ones((4, 4, 3)), "trial": np.ones(4)}, {}, "could run over trials or time"),
+        ({"activity": SPEED}, {}, "--spike-units"),
+        ({"activity": TRIAL}, {"spike_units": "trial"}, "whole numbers, so they are not seconds"),
+        ({"activity": SPEED}, {"spike_units": "trial"}, "no clock to align them"),
+        ({"t": 1000 * SPEED}, {"times": "t", "rate": 10}, "Put both in seconds"),
+        ({"t": -SPEED}, {"times": "t", "rate": 10}, "go back at sample 1"),
+        ({"t": SPEED[1:], "speed": SPEED[1:]}, {"times": "t"}, "Give their --rate"),
+        ({"trial": 1 - TRIAL % 2, "speed": SPEED[:2]}, {}, "each trial in order"),
+        ({"speed": np.arange(12)}, {"angles": ("speed",)}, "--angles speed:degrees"),
+        ({"iscell": np.zeros(3)}, {}, "no unit that is not marked"),
         ({"activity": ACTIVITY * 1j}, {}, "real numbers"),
         ({"activity": np.ones((12, 5001))}, {}, "the limits are"),
         ({"speed": SPEED[1:]}, {}, "'speed' has 11 values"),
         ({"speed": ACTIVITY}, {}, "speed.0 to speed.2"),
         ({"speed": np.array([{}] * 12)}, {}, "pickle"),
-        ({"speed": list("abc") * 4}, {}, "numbers or two labels"),
     ],
 )
 def test_mistakes_in_arrays(tmp_path, arrays, changes, message):
@@ -74,16 +92,15 @@ def test_a_huge_array_is_refused_from_its_header(tmp_path):
         load_recording(tmp_path / "a.npz", Request("activity"))
 
 
-@pytest.mark.parametrize("name", ["a.npz", "a.mat", "a.nwb", "a.csv", "a.xlsx"])
+@pytest.mark.parametrize("name", ["a.npz", "a.mat", "a.nwb", "a.csv", "a.xlsx", "a.npy", "a.h5", "a.pkl"])
 @pytest.mark.parametrize("content", [b"", b"\x80\x04not a recording" * 20])
 def test_damaged_files_are_refused(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=r"cannot be read|empty|UTF-8|must end in|needs an extra"):
+    with pytest.raises(InputError, match=r"cannot be read|empty|UTF-8|must end in"):
         load_recording(tmp_path / name, ASKED)
 
 
 def test_matlab_structs_sparse_matrices_and_cells(tmp_path):
-    pytest.importorskip("matio")
     side = np.array(["left", "right"] * 6, object)
     savemat(
         tmp_path / "a.mat", {"day": ARRAYS | {"activity": csc_array(ACTIVITY.astype(float))}, "side": side}
@@ -91,12 +108,12 @@ def test_matlab_structs_sparse_matrices_and_cells(tmp_path):
     assert_read(tmp_path / "a.mat")
     loaded = load_recording(tmp_path / "a.mat", Request("day.activity", variables=("side",)))
     assert list(loaded.recording.variables["side"]) == [0, 1] * 6
-    assert "In side, left is 0 and right is 1." in loaded.notes
+    assert loaded.variables["side"].labels == ("left", "right")
 
 
 def test_matlab_tables_in_version_7_3(tmp_path):
     day = {"activity": ACTIVITY, "behaviour": TABLE, "speed": TRIAL}
-    pytest.importorskip("matio").save_to_mat(str(tmp_path / "a.mat"), {"day": day}, version="v7.3")
+    matio.save_to_mat(str(tmp_path / "a.mat"), {"day": day}, version="v7.3")
     assert_read(tmp_path / "a.mat", replace(ASKED, variables=("behaviour.speed",)))
     with pytest.raises(InputError, match="Give the whole name"):
         load_recording(tmp_path / "a.mat", ASKED)
@@ -112,6 +129,7 @@ def test_matlab_tables_in_version_7_3(tmp_path):
         "\ufeffMouse 3, day 2\n\n" + CSV.replace(",", " , ") + "\n\n",
         CSV.replace("\n", ",\n"),
         CSV + ",,,,\n,,,,\n",
+        "# " + CSV.replace(",", " "),
     ],
 )
 def test_tables(tmp_path, text):
@@ -175,11 +193,123 @@ def test_nwb_series_trials_and_spikes_are_brought_to_one_clock(tmp_path):
     loaded = load_recording(tmp_path / "a.nwb", Request("dff", "trials", ("behavior.clock.1", "side")))
     clock, side = loaded.recording.variables.values()
     np.testing.assert_array_equal(loaded.recording.activity, ACTIVITY)
-    np.testing.assert_array_equal(loaded.recording.trial, [np.nan, 0, 0, 0, np.nan, *[1] * 7])
-    np.testing.assert_array_equal(side, 1 - loaded.recording.trial)
+    assert list(loaded.recording.trial) == [None, 0, 0, 0, None, *[1] * 5, None, None]
+    np.testing.assert_array_equal(side, [np.nan, 1, 1, 1, np.nan, *[0] * 7])
     np.testing.assert_allclose(clock, np.where(times < 12, times, np.nan))
     assert list(np.flatnonzero(loaded.gaps)) == [6]
     spikes = load_recording(tmp_path / "a.nwb", Request("units", bin_seconds=2)).recording
     np.testing.assert_array_equal(spikes.activity, [[2, 0], [0, 1], [1, 0]])
-    with pytest.raises(InputError, match=r"holds: 'behavior\.clock', 'dff', 'units'"):
+    with pytest.raises(InputError, match=r"'acquisition\.dff', 'processing\.behavior\.clock', 'units'"):
         load_recording(tmp_path / "a.nwb", Request("spikes"))
+
+
+@pytest.mark.parametrize("title", ["", "Monday\n\n", "# one two three four\n"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"header": False},
+        {"header": False, "sep": " "},
+        {"header": False, "sep": ";", "decimal": ","},
+        {"index": True},
+        {"header": [101, 205, 307]},
+        {"index": True, "index_label": "Time (s)"},
+    ],
+)
+def test_a_first_row_is_a_header_only_if_it_is_no_sample(tmp_path, title, options):
+    (tmp_path / "a.txt").write_text(title + pd.DataFrame(ACTIVITY).to_csv(**{"index": False} | options))
+    np.testing.assert_array_equal(
+        load_recording(tmp_path / "a.txt", Request("*")).recording.activity, ACTIVITY
+    )
+
+
+@given(st.lists(st.sampled_from(["1.1", "1.10", "007", "7", "7b", "None", "9007199254740993"]), min_size=1))
+def test_trial_names_and_labels_stay_as_written(tmp_path_factory, names):
+    names, path = [name for name in names for _ in range(2)], tmp_path_factory.mktemp("names") / "a.csv"
+    pd.DataFrame({"unit_0": 0.5, "trial": names, "speed": names}).to_csv(path, index=False)
+    loaded = load_recording(path, replace(IN_TABLE, labels=("speed",)))
+    variable = loaded.variables["speed"]
+    assert list(loaded.recording.trial) == names == [variable.labels[int(at)] for at in variable.values]
+
+
+def test_a_workbooks_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Mouse 3": ["ran well"]}).to_excel(book, sheet_name="Notes")
+        TABLE.drop(columns="speed").to_excel(book, sheet_name="Cells", startrow=2)
+        TABLE[["trial", "speed"]].to_excel(book, sheet_name="Task", index=False)
+    assert_read(tmp_path / "a.xlsx", replace(IN_TABLE, trials="Task.trial"))
+    with pytest.raises(InputError, match=r"Give 'Cells\.trial' or 'Task\.trial'"):
+        load_recording(tmp_path / "a.xlsx", IN_TABLE)
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+def test_an_axis_of_trials_with_values_for_each_sample_trial_and_time(tmp_path, transpose):
+    arrays = {
+        "activity": ACTIVITY.reshape(3, 4, 3),
+        "speed": SPEED.reshape(3, 4),
+        "side": np.array([5, 7, 6]),
+    }
+    arrays["step"] = np.arange(4)
+    savemat(tmp_path / "a.mat", {name: a.T if transpose else a for name, a in arrays.items()})
+    found = load_recording(
+        tmp_path / "a.mat", Request("activity", None, ("speed", "side", "step"), transpose)
+    )
+    np.testing.assert_array_equal(found.recording.activity, ACTIVITY)
+    np.testing.assert_array_equal(found.recording.trial, TRIAL)
+    expected = [SPEED, np.repeat([5, 7, 6], 4), np.tile(range(4), 3)]
+    np.testing.assert_array_equal(list(found.recording.variables.values()), expected)
+
+
+def test_a_table_of_trials_is_matched_by_name(tmp_path):
+    np.savez(tmp_path / "a.npz", **ARRAYS)
+    (tmp_path / "b.csv").write_text("trial,reward\n2,20\n9,90\n0,5\n")
+    asked = replace(ASKED, variables=("reward", "speed"), variables_from=tmp_path / "b.csv")
+    loaded = load_recording(tmp_path / "a.npz", asked)
+    np.testing.assert_array_equal(loaded.recording.variables["reward"], np.repeat([5, np.nan, 20], 4))
+    assert {why: list(np.flatnonzero(at)) for why, at in loaded.excluded.items()} == {
+        "being in a trial that the variables' file lacks": [4, 5, 6, 7]
+    }
+
+
+def test_matlab_struct_arrays_and_trials_with_starts_and_stops(tmp_path):
+    units = np.array([([0.5, 2.5], "good"), ([1.5], "noise"), ([], "mua")], [("times", "O"), ("label", "O")])
+    trials = np.array([(0, 1, "L"), (2, 3, "R")], [("on", "O"), ("off", "O"), ("side", "O")])
+    savemat(tmp_path / "a.mat", {"units": units, "trials": trials})
+    found = load_recording(tmp_path / "a.mat", Request("times", "on,off", ("side",), bin_seconds=1)).recording
+    np.testing.assert_array_equal(found.activity, [[1, 0], [0, 0], [1, 0]])
+    np.testing.assert_array_equal(found.variables["side"], [0, np.nan, 1])
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a.npy", "a.mat", "a.csv"])
+def test_too_much_is_refused_before_it_is_read(tmp_path, name):
+    path = tmp_path / name
+    if name == "a.h5":
+        with h5py.File(path, "w") as file:
+            file.create_dataset("activity", (10**9, 9), "f4", chunks=True)
+    elif name == "a.npy":
+        with path.open("wb") as file:
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f4", "fortran_order": False, "shape": (10**9, 9)}
+            )
+    elif name == "a.mat":
+        matio.save_to_mat(str(path), {"day": ARRAYS}, version="v7.3")
+        with h5py.File(path, "a") as file:
+            del file["day/activity"]
+            file.create_dataset("day/activity", (9, 10**9), "f4", chunks=True).attrs["MATLAB_class"] = (
+                b"single"
+            )
+    else:
+        path.write_text("activity\n" + "not even a number\n" * 1_000_001)
+    with pytest.raises(InputError, match="the limit"):
+        load_recording(path, Request("activity"))
+
+
+def test_parts_that_are_not_asked_for_break_nothing(tmp_path):
+    np.savez(tmp_path / "a.npz", **ARRAYS, settings=np.array([{}]))
+    assert_read(tmp_path / "a.npz")
+    matio.save_to_mat(str(tmp_path / "a.mat"), {"day": ARRAYS, "broken": {"x": SPEED}}, version="v7.3")
+    with h5py.File(tmp_path / "a.mat", "a") as file:
+        file["broken/x"].attrs["MATLAB_class"] = np.bytes_("cell")
+        file.create_dataset("movie", (999, 999, 999), "f4", chunks=True).attrs["MATLAB_class"] = np.bytes_(
+            "single"
+        )
+    assert_read(tmp_path / "a.mat")

@@ -70,15 +70,13 @@ def sides(
                 f"--variables: name 1 to {MOST_VARIABLES} different ones, as in position,evidence=Evidence."
             )
         own: dict[str, Any] = {key: _pair(str(getattr(asked, key) or ""))[index] or None for key in PAIRED}
+        own["activity"] = own["activity"] or "activity"
+        own["variables_from"] = own["variables_from"] and Path(own["variables_from"]).absolute()
         # An angle or a label may go by either side's name, or by the pair.
         aliases = {a: name for v, name in zip(asked.variables, names, strict=True) for a in (v, *_pair(v))}
         request = replace(
             asked,
-            **own
-            | {
-                "activity": own["activity"] or "activity",
-                "variables_from": own["variables_from"] and Path(own["variables_from"]).absolute(),
-            },
+            **own,
             variables=names,
             angles=tuple(f"{aliases[a]}:{unit}".removesuffix(":") for a, unit in asked.angle_units.items()),
             labels=tuple(aliases[label] for label in asked.labels),

@@ -30,9 +30,9 @@ from neuro_repro.workers import Workers, report
 FEW_TRIALS = 10
 MEASURE_NAMES = {"rsa": "Representational similarity (Spearman)", "cka": "Linear CKA"}
 MEANINGS = (
-    "Task variables: what a population of just the variables reaches with the second side. Partialled out: "
-    "the likeness of the two sides that the variables and their distances do not explain. Noise ceiling: the "
-    "most that the second side's noise allows."
+    "Task variables: what a population of just the variables reaches in the first side's place. Partialled "
+    "out: the likeness of the two sides that neither a linear code of the variables nor distance along them "
+    "explains. Noise ceiling: the most that the second side's noise allows."
 )
 INTERVALS = (
     f"95% intervals from {RESAMPLES} resamples of trials; for the shuffle, 95% of {SHUFFLES} orders of the "
@@ -83,7 +83,7 @@ def compare_stage(sides: dict[str, Prepared], bins: int, seed: int, out: Path) -
         varies, visited = responses[name].varies, len(np.unique(condition[condition >= 0]))
         if not varies.any() and name in ("first", "second"):
             raise InputError(f"{side.name}: no unit's activity varies, so there is nothing to compare.")
-        if name == "second":
+        if name == "first":
             codes = (samples.code(variable) for variable in samples.variables)
             task = Task([Responses(code, samples.trial, condition, count).means() for code in codes])
         outside = conditions.outside(samples)

@@ -8,9 +8,10 @@ import pandas as pd
 from neuro_repro.figures.chart import DECODER_NAMES, METHOD_NAMES, Chart
 from neuro_repro.measures.decoding import GP_POINTS
 from neuro_repro.measures.manifold import Comparison
+from neuro_repro.measures.samples import Samples
 from neuro_repro.measures.statistics import Floats
 
-SHOWN_POINTS = 5000
+SHOWN_POINTS, NAMED_LABELS = 5000, 10
 ONE_SPLIT = "One split of the trials, so no interval."
 
 
@@ -35,11 +36,16 @@ def cloud(found: Comparison, dims: int) -> PointCloud:
     return PointCloud(points, {name: values[rows] for name, values in variables.items()}, note)
 
 
-def embedding(shown: PointCloud) -> tuple[Chart, pd.DataFrame]:
+def embedding(shown: PointCloud, samples: Samples) -> tuple[Chart, pd.DataFrame]:
     points = pd.DataFrame(shown.points["MIND"], columns=["x", "y", "z"])
-    panels = [
-        points.assign(panel=f"Coloured by {name}", value=values) for name, values in shown.colours.items()
-    ]
+    panels = []
+    for name, values in shown.colours.items():
+        panel = points.assign(panel=f"Coloured by {name}", value=values)
+        if name in samples.angles:
+            panel = panel.assign(panel=f"Coloured by {name} (radians)", is_angle=1)
+        elif 0 < len(labels := samples.labels.get(name, ())) <= NAMED_LABELS:
+            panel["class_name"] = np.array(labels, object)[values.astype(int)]
+        panels.append(panel)
     chart = Chart(kind="clouds", title="The MIND manifold", note=shown.note, columns=3, x_label="MIND")
     return chart, pd.concat(panels)
 

@@ -40,7 +40,7 @@ def manifold_stage(
         compared = table["method"].isin(COMPARED)
         page.tables |= {f"{name}.csv": table[compared], f"{name}-controls.csv": table[~compared]}
     cloud = charts.cloud(found, _viewed(dims))
-    drawn = {"embedding": charts.embedding(cloud), "reconstruction": charts.reconstruction(found)}
+    drawn = {"embedding": charts.embedding(cloud, samples), "reconstruction": charts.reconstruction(found)}
     if request.variables:
         drawn["decoding"] = charts.decoding(found)
     for name, (chart, table) in drawn.items():

@@ -111,7 +111,10 @@ class Table(Source):
                     sep=r"\s+" if layout.separator == " " else layout.separator,
                     decimal=layout.decimal,
                     names=range(len(layout.names)),
-                    converters=dict.fromkeys(texts, lambda cell: cell.strip() or None),
+                    dtype=dict.fromkeys(texts, str),
+                    keep_default_na=False,
+                    na_values=dict.fromkeys(range(len(layout.names)), ("", "NaN", "nan", "NA"))
+                    | dict.fromkeys(texts, ("",)),
                     index_col=False,
                     skipinitialspace=True,
                     skip_blank_lines=len(layout.names) > 1,
