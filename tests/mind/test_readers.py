@@ -69,6 +69,7 @@ def test_transposed_activity_and_one_column_of_a_matrix(tmp_path):
         ({"t": SPEED[1:], "speed": SPEED[1:]}, {"times": "t"}, "Give their --rate"),
         ({"trial": 1 - TRIAL % 2, "speed": SPEED[:2]}, {}, "each trial in order"),
         ({"speed": np.arange(12)}, {"angles": ("speed",)}, "--angles speed:degrees"),
+        ({"speed": ["Left", "left", "right"] * 4}, {}, "the labels 'Left' and 'left'"),
         ({"iscell": np.zeros(3)}, {}, "no unit that is not marked"),
         ({"activity": ACTIVITY * 1j}, {}, "real numbers"),
         ({"activity": np.ones((12, 5001))}, {}, "the limits are"),
@@ -261,13 +262,20 @@ def test_an_axis_of_trials_with_values_for_each_sample_trial_and_time(tmp_path, 
 
 def test_a_table_of_trials_is_matched_by_name(tmp_path):
     np.savez(tmp_path / "a.npz", **ARRAYS)
-    (tmp_path / "b.csv").write_text("trial,reward\n2,20\n9,90\n0,5\n")
+    (tmp_path / "b.csv").write_text("trial,reward\n002,20\n9,90\n0.0,5\n")
     asked = replace(ASKED, variables=("reward", "speed"), variables_from=tmp_path / "b.csv")
     loaded = load_recording(tmp_path / "a.npz", asked)
     np.testing.assert_array_equal(loaded.recording.variables["reward"], np.repeat([5, np.nan, 20], 4))
     assert {why: list(np.flatnonzero(at)) for why, at in loaded.excluded.items()} == {
         "being in a trial that the variables' file lacks": [4, 5, 6, 7]
     }
+
+
+def test_a_mistake_in_the_variables_file_names_it(tmp_path):
+    np.savez(tmp_path / "a.npz", **ARRAYS)
+    (tmp_path / "b.csv").write_text("speed\n1\nfast\n")
+    with pytest.raises(InputError, match=r"--variables-from .*b\.csv: row 2"):
+        load_recording(tmp_path / "a.npz", replace(ASKED, variables_from=tmp_path / "b.csv"))
 
 
 def test_matlab_struct_arrays_and_trials_with_starts_and_stops(tmp_path):
@@ -304,7 +312,7 @@ def test_too_much_is_refused_before_it_is_read(tmp_path, name):
 
 
 def test_parts_that_are_not_asked_for_break_nothing(tmp_path):
-    np.savez(tmp_path / "a.npz", **ARRAYS, settings=np.array([{}]))
+    np.savez(tmp_path / "a.npz", **ARRAYS, label=np.array([{}]))
     assert_read(tmp_path / "a.npz")
     matio.save_to_mat(str(tmp_path / "a.mat"), {"day": ARRAYS, "broken": {"x": SPEED}}, version="v7.3")
     with h5py.File(tmp_path / "a.mat", "a") as file:

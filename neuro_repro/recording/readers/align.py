@@ -46,7 +46,7 @@ class Aligner:
         if series.times is None:
             values = self._flat(option, name, series)
             if self.clock is not None and len(values) == len(self.clock):
-                return self._at_times(name, replace(series, values=values, times=self.clock))
+                return self._at_times(option, name, replace(series, values=values, times=self.clock))
             if len(values) == samples and not self.activity.bin_seconds:
                 return values
             if self.trial_rows and len(values) == self.trial_rows[1]:
@@ -59,7 +59,7 @@ class Aligner:
             return taken(
                 vector(option, name, series), self._interval_rows(name, series, f"any interval of {name}")
             )
-        return self._at_times(name, replace(series, values=vector(option, name, series)))
+        return self._at_times(option, name, replace(series, values=vector(option, name, series)))
 
     def _flat(self, option: str, name: str, series: Series) -> Column:
         samples, by_trial = len(self.activity.values), self.activity.by_trial
@@ -115,7 +115,7 @@ class Aligner:
         self.excluded[f"lying outside {what}"] = rows < 0
         return rows
 
-    def _at_times(self, name: str, series: Series) -> Column:
+    def _at_times(self, option: str, name: str, series: Series) -> Column:
         own, times, values = np.asarray(series.times), self._times(name), series.values
         if untimed := np.isnan(own).sum():
             self.notes.append(f"Values of {name} dropped for having no time stamp: {untimed:,}.")
@@ -133,9 +133,10 @@ class Aligner:
         rows = clocks.nearest(own, times)
         self.excluded[f"lying far from any time stamp of {name}"] = rows < 0
         found = taken(values, rows)
-        # An angle would be blurred where it wraps. So might a series that does not say how to read it.
-        is_angle = series.kind == "angle" or name in self.request.angle_units
-        if series.continuity == "continuous" and is_numeric(values) and not is_angle and (rows >= 0).any():
+        # Interpolating would blur names, an angle where it wraps, and maybe a series that does not ask.
+        is_number = option == "--variables" and not series.kind and is_numeric(values)
+        is_number &= name not in (*self.request.angle_units, *self.request.labels)
+        if series.continuity == "continuous" and is_number and (rows >= 0).any():
             found = numbers("--variables", name, found)
             found[rows >= 0] = clocks.interpolated(own, values.astype(float), times[rows >= 0])
         return found

@@ -72,14 +72,22 @@ class Arrays(Source):
         level = name.rpartition(".")[0]
         return {known.rpartition(".")[2]: known for known in self.stored if known.rpartition(".")[0] == level}
 
+    def _rejected(self, name: str, units: int) -> Column:
+        beside = self._beside(name)
+
+        def read(mark: str) -> Column:
+            try:
+                return self.read(beside[mark])
+            except InputError:  # It was not asked for, and may have nothing to do with the units.
+                self.notes.append(f"{mark} is pickled or too large to read, so it leaves out no unit.")
+                return np.empty(0)
+
+        return rejected_units(units, beside, read)
+
     def _population(self, name: str, request: Request) -> Traces | Spikes:
         beside, shape, flip = self._beside(name), self.stored[name].shape(), request.transpose
-
-        def rejected(units: int) -> Column:
-            return rejected_units(units, beside, lambda mark: self.read(beside[mark]))
-
         if prod(shape) == max(shape, default=0) > 0 and (cells := self.read(name)).dtype == object:
-            return _vectors(name, list(cells.ravel()), request, rejected(cells.size))
+            return _vectors(name, list(cells.ravel()), request, self._rejected(name, cells.size))
         if len(shape) not in (2, 3) or 0 in shape:
             raise InputError(
                 f"--activity: {name!r} has shape {shape}, but must be time x units, or trials x time x "
@@ -95,14 +103,14 @@ class Arrays(Source):
             self.notes.append(f"{name} is read as Suite2p's ROIs x time, with no correction for neuropil.")
         check_activity_shape(name, shape[::-1] if flip else shape)
         values = self.read(name).T if flip else self.read(name)
-        return Traces(name, values, rejected=rejected(values.shape[-1]))
+        return Traces(name, values, rejected=self._rejected(name, values.shape[-1]))
 
     def _sorted_spikes(self, name: str, request: Request) -> Spikes:
         """One time for each spike, beside its unit, as Kilosort and Phy save them."""
         asked, beside = str(request.spike_units), self._beside(name)
         owners = self.read(beside.get(asked) or find("--spike-units", asked, self.names(asked)))
         units, trains = split_spikes(name, Series(self.read(name)), Series(plain(owners)), request)
-        rejected = rejected_units(len(units), beside, lambda mark: self.read(beside[mark]))
+        rejected = self._rejected(name, len(units))
         if graded := self.noise.get(name.rpartition(".")[0]):
             rejected |= np.isin(units, graded())
         return Spikes(name, trains, rejected=rejected)

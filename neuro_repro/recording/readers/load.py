@@ -19,7 +19,7 @@ from neuro_repro.recording.readers.matlab import open_mat
 from neuro_repro.recording.readers.names import UnknownName, unknown_name
 from neuro_repro.recording.readers.nwb import open_nwb
 from neuro_repro.recording.readers.request import Column, Request, listed
-from neuro_repro.recording.readers.source import Flags, Series, Source, numbers, taken, vector
+from neuro_repro.recording.readers.source import Flags, Series, Source, is_numeric, numbers, taken, vector
 from neuro_repro.recording.readers.stores import open_folder, open_hdf5, open_npy, open_npz
 from neuro_repro.recording.readers.table import open_table
 from neuro_repro.recording.readers.variables import Variable, as_text, understood
@@ -72,11 +72,10 @@ def load_recording(path: Path, request: Request) -> Loaded:
     with warnings.catch_warnings(action="ignore"), ExitStack() as stack, _explained(path):
         sources = [stack.enter_context(_opened(path, request))]
         if other := request.variables_from:
-            try:
-                with _explained(other):
-                    sources.insert(0, stack.enter_context(_opened(other, request)))
-            except InputError as error:
-                raise InputError(f"--variables-from {other}: {error}") from None
+            prefix = f"--variables-from {other}: "
+            with _prefixed(prefix), _explained(other):
+                sources.insert(0, stack.enter_context(_opened(other, request)))
+            sources[0].prefix = prefix
         return _load(sources, request)
 
 
@@ -103,15 +102,24 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"it cannot be read as {kind} ({type(error).__name__}: {error}).") from None
 
 
+@contextmanager
+def _prefixed(prefix: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{prefix}{error}") from None
+
+
 def _series(sources: Sequence[Source], option: str, name: str) -> Series:
     """From the first that holds it."""
-    try:
-        return sources[0].series(option, name)
-    except UnknownName:
-        with suppress(UnknownName):
-            if sources[1:]:
-                return sources[1].series(option, name)
-        raise
+    errors = []
+    for source in sources:
+        try:
+            with _prefixed(source.prefix):
+                return source.series(option, name)
+        except UnknownName as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _seconds(sources: Sequence[Source], option: str, name: str) -> Column:
@@ -210,7 +218,10 @@ def _match_trial_names(aligner: Aligner, source: Source, name: str, trial: Colum
     with suppress(UnknownName):
         series = source.series("--trials", name)
         if series.times is None and series.values.size == max(series.values.shape):
-            names = pd.Index(as_text(vector("--trials", name, series)), object)
+            own = vector("--trials", name, series)
+            if is_numeric(own) or is_numeric(trial):  # Trial 7 is then the same as 007 or 7.0.
+                own, trial = (pd.to_numeric(each, errors="coerce") for each in (own, trial))
+            names = pd.Index(as_text(own), object)
             if names.is_unique:
                 rows = names.get_indexer(pd.Index(as_text(trial), object))
                 aligner.excluded["being in a trial that the variables' file lacks"] = (rows < 0) & pd.notna(

@@ -52,6 +52,7 @@ class Source:
     """An open file."""
 
     notes: list[str] = field(default_factory=list, kw_only=True)  # how it was understood
+    prefix: str = field(default="", kw_only=True)  # of its errors, if it is not the command's main file
 
     def populations(self, request: Request) -> list[Traces | Spikes]:
         raise NotImplementedError

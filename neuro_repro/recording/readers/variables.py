@@ -1,6 +1,7 @@
 """A variable is a number, an angle or a label."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,13 @@ def _labels(name: str, values: Column) -> Variable:
             f"--variables: {name!r} has {len(labels):,} labels, such as {labels[0]!r}, and for this many "
             f"samples the limit is {most:,}. If they are quantities, save them as numbers."
         )
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if (other := spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+            raise InputError(
+                f"--variables: {name!r} has the labels {other!r} and {label!r}. Spell them alike if they "
+                "are one, and otherwise rename one."
+            )
     shown = ", ".join(f"{label} is {place}" for place, label in enumerate(labels[:12]))
     note = f"{name} has {len(labels):,} labels, which are classes: {shown}{', ...' * (len(labels) > 12)}."
     return Variable(np.where(places < 0, np.nan, places), tuple(labels), note=note)
