@@ -4,7 +4,9 @@ papers: &papers
   predictive-2c:
   predictive-2g:
   predictive-3d:
+  predictive-3g:
   predictive-4efg:
+  predictive-4i:
   predictive-5cd:
   predictive-5fg:
   towers-quick:
@@ -13,9 +15,7 @@ kept: &kept
   predictive-2ef:
   predictive-3be:
   predictive-3c:
-  predictive-3g:
   predictive-3h:
-  predictive-4i:
   predictive-a2b:
   predictive-a2c:
 # Its agents are in git, so it has a stage for each seed.

@@ -49,7 +49,7 @@ def test_scrambling_reorders_pixels_and_nothing_else(seed):
 
 def test_the_expected_length_of_a_random_episode():
     # One of the four moves reaches the goal.
-    assert grid_mdp(Grid(map="SG"), 0).random_episode_length() == pytest.approx(4)
+    assert grid_mdp(Grid(map="SG"), 0).episode_length() == pytest.approx(4)
 
 
 @given(seed=st.integers(0, 10_000))

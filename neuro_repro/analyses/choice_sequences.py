@@ -20,7 +20,7 @@ SIDES = ("left", "right")
 
 
 class ChoiceSequences(AccumulationAnalysis):
-    """Units that tell the coming choice at some place. Even trials select them, and odd ones test."""
+    """Units that tell the coming choice at some place. Even trials order them, and odd ones are drawn."""
 
     measures = ("selective", "sequence_r")
     needs = ("position", "choice")
@@ -37,7 +37,7 @@ class ChoiceSequences(AccumulationAnalysis):
             sequence_r = (
                 first.corr(second, "spearman") if min(first.nunique(), second.nunique()) > 2 else np.nan
             )
-            samples.append(run | {"selective": found.is_confirmed.mean(), "sequence_r": sequence_r})
+            samples.append(run | {"selective": found.is_selective.mean(), "sequence_r": sequence_r})
             if run["seed"] == study.seeds[0]:
                 maps += [cells.assign(**run) for cells in _maps(found, bin_centres(position, self.bins))]
         table = pd.concat(maps, ignore_index=True)

@@ -28,7 +28,7 @@ class EvidenceWeights(AccumulationAnalysis):
     def of(self, recordings: Iterator[tuple[Run, Recording]], study: Study, whose: str) -> Findings:
         samples, curves = [], []
         for run, recording in recordings:
-            weights = evidence_weights(recording.trial, *recording.variables.values(), self.segments)
+            weights, errors = evidence_weights(recording.trial, *recording.variables.values(), self.segments)
             values = weights[0], weights[-1], weights[0] - weights[-1], len(np.unique(recording.trial))
             samples.append(run | dict(zip([*self.measures, "trials"], values, strict=True)))
             curves.append(pd.DataFrame(run | {"segment": 1 + np.arange(self.segments), "weight": weights}))
@@ -38,4 +38,7 @@ class EvidenceWeights(AccumulationAnalysis):
             "y_label": "Log odds for a unit of evidence",
         }
         chart, table = study.profile(pd.concat(curves), "segment", "weight", UNBOUNDED, **looks)
+        if len(samples) == 1:
+            table["low"], table["high"] = weights - 1.96 * errors, weights + 1.96 * errors
+            chart.note = "One recording: each weight with its 95% Wald interval."
         return Findings(chart, table, pd.DataFrame(samples), ranged(trials=(0, np.inf)))

@@ -12,13 +12,13 @@ from neuro_repro.analyses.common.recorded import Run
 from neuro_repro.analyses.common.study import Findings, Study, panel_names, ranged
 from neuro_repro.figures.chart import Chart
 from neuro_repro.measures.accumulation import bin_centres, joint_fields
-from neuro_repro.measures.statistics import SHARE
+from neuro_repro.measures.statistics import SHARE, UNBOUNDED
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count
 
 
 class JointFields(AccumulationAnalysis):
-    """Units whose activity takes both evidence and position to predict, in held-out trials."""
+    """Units whose activity takes both evidence and position to explain, across trials."""
 
     measures = ("joint", "position_r2", "evidence_r2", "joint_r2")
     needs = ("position", "evidence")
@@ -35,8 +35,8 @@ class JointFields(AccumulationAnalysis):
             found = joint_fields(recording.activity, recording.trial, position, evidence, self.bins)
             explained = pd.DataFrame(found.explained)
             samples.append(run | {"joint": found.is_joint.mean(), **explained.add_suffix("_r2").mean()})
-            gains = (explained["joint"] - explained[["position", "evidence"]].max(axis=1)).fillna(-np.inf)
-            for unit in gains.nlargest(self.units_shown).index if run["seed"] == study.seeds[0] else ():
+            order = np.lexsort([-np.nan_to_num(found.gain), ~found.is_joint])
+            for unit in order[: self.units_shown] if run["seed"] == study.seeds[0] else ():
                 y, x = np.meshgrid(
                     bin_centres(evidence, self.bins), bin_centres(position, self.bins), indexing="ij"
                 )
@@ -55,7 +55,7 @@ class JointFields(AccumulationAnalysis):
         note += "each scaled from 0 to 1. Grey did not occur."
         axes: dict[str, Any] = {"x_label": "Position", "y_label": "Evidence", "columns": 3}
         chart = Chart(kind="heatmaps", title=f"Fields of evidence and position ({whose})", note=note, **axes)
-        ranges = ranged(joint=SHARE, **dict.fromkeys(self.measures[1:], (-np.inf, 1.0)))
+        ranges = ranged(joint=SHARE, **dict.fromkeys(self.measures[1:], UNBOUNDED))
         return Findings(
             chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples), ranges
         )

@@ -5,7 +5,7 @@ import sys
 import loky
 import typer
 
-from neuro_repro.cli import agents, experiments, manifold, published
+from neuro_repro.cli import accumulation, agents, experiments, manifold, published
 from neuro_repro.errors import InputError
 from neuro_repro.pipeline import plan, publish
 
@@ -23,6 +23,7 @@ COMMANDS = {
         agents.record,
         agents.compare,
         manifold.manifold,
+        accumulation.accumulation,
         agents.export,
     ),
     "The pipeline": (published.verify, plan.track),

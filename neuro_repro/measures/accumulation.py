@@ -11,16 +11,20 @@ import scipy
 
 from neuro_repro.measures.statistics import Floats
 from neuro_repro.measures.tuning import equal_bins
+from neuro_repro.streams import stream
 
-SELECTED_T, CONFIRMED_P, LEAST_TRIALS = 3.0, 0.01, 3
+LEVEL, SELECTION_LEVEL, FLIPS = 0.01, 0.05, 499
+LEAST_TRIALS, LEAST_SHARE, UNITS_AT_ONCE = 3, 0.1, 16
 
 
 def bin_centres(values: Floats, bins: int) -> Floats:
     return np.linspace(values.min(), values.max(), 2 * bins + 1)[1::2].round(2)
 
 
-def evidence_weights(trial: Any, position: Floats, evidence: Floats, is_right: Any, segments: int) -> Floats:
-    """The weight on the choice of the evidence gained in each of some equal segments of the track.
+def evidence_weights(
+    trial: Any, position: Floats, evidence: Floats, is_right: Any, segments: int
+) -> tuple[Floats, Floats]:
+    """The weight on the choice of the evidence gained in each equal segment, and its standard error.
 
     Logistic regression: P(right) = sigmoid(bias + sum of weight x gain), with a unit Gaussian prior on
     the weights, which keeps them finite for an agent that never errs. The segments span the positions at
@@ -31,94 +35,94 @@ def evidence_weights(trial: Any, position: Floats, evidence: Floats, is_right: A
     gains = pd.Series(evidence).groupby(trial).diff().fillna(0).to_numpy()
     choices = pd.Series(is_right).groupby(trial).last()
     if not gains.any() or min(choices.sum(), (~choices).sum()) < LEAST_TRIALS:
-        return np.full(segments, np.nan)
+        return np.full(segments, np.nan), np.full(segments, np.nan)
     arrives = gains != 0
     design = np.zeros((len(choices), segments))
     np.add.at(design, (trial[arrives], equal_bins(position[arrives], segments)), gains[arrives])
-    return LogisticRegression(solver="newton-cholesky").fit(design, choices).coef_[0]
+    model = LogisticRegression(solver="newton-cholesky").fit(design, choices)
+    inputs, spread = np.column_stack([design, np.ones(len(design))]), model.predict_proba(design).prod(1)
+    precision = inputs.T * spread @ inputs + np.diag([1] * segments + [0])
+    return model.coef_[0], np.sqrt(np.linalg.inv(precision).diagonal()[:-1])
+
+
+def _sums(activity: Floats, groups: Any, count: int) -> Floats:
+    members = np.ones(len(groups), activity.dtype), (groups, np.arange(len(groups)))
+    return scipy.sparse.csr_array(members, (count, len(groups))) @ activity
 
 
 def _means(activity: Floats, groups: Any, count: int) -> Floats:
     """[groups, units]; NaN for an empty group."""
-    members = scipy.sparse.csr_array(
-        (np.ones(len(groups)), (groups, np.arange(len(groups)))), (count, len(groups))
-    )
     with np.errstate(invalid="ignore"):
-        return (members @ activity) / np.bincount(groups, minlength=count)[:, None]
+        return _sums(activity.astype(float), groups, count) / np.bincount(groups, minlength=count)[:, None]
 
 
-def _mean_and_error(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Along the first axis, without the NaNs: the mean, its squared standard error, and the count."""
-    count = np.isfinite(values).sum(0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, 0) / count
-        error = np.nansum((values - mean) ** 2, 0) / (count - 1) / count
-    return mean, np.where(count < LEAST_TRIALS, np.nan, error), count
+def reliable_variance(activity: Floats, trial: Any, cell: Any, given: Any) -> tuple[Floats, Floats]:
+    """Each unit's share of variance that the bins `cell` explain beyond the bins `given`, and its p.
+
+    With r the activity less its mean in the bin of `given`, a cell's squared mean of r is estimated by the
+    mean product of r over pairs of samples from different trials. So it is cross-validated, and noise adds
+    nothing. p is from flipping the sign of r in whole trials, which suits rare events and slow drift alike.
+    """
+    trial, cell = (pd.factorize(labels)[0] for labels in (trial, cell))
+    trials, cells = trial.max() + 1, cell.max() + 1
+    residuals = (activity - _means(activity, given, given.max() + 1)[given]).astype(np.float32)
+    visits = np.bincount(trial * cells + cell, minlength=trials * cells).reshape(trials, cells).astype(float)
+    pairs = visits.sum(0) ** 2 - (visits**2).sum(0)
+    weights = visits.sum(0) / np.where(pairs > 0, pairs, np.inf) / len(trial)
+    signs = np.vstack([np.ones(trials), stream(0, "flips").choice([-1, 1], (FLIPS, trials))]).astype(
+        np.float32
+    )
+    estimates = []
+    for block in np.array_split(residuals, -(-residuals.shape[1] // UNITS_AT_ONCE), axis=1):
+        sums = _sums(block, trial * cells + cell, trials * cells).reshape(trials, -1)
+        estimates.append(weights @ ((signs @ sums) ** 2 - (sums**2).sum(0)).reshape(len(signs), cells, -1))
+    observed, *_ = flipped = np.hstack(estimates)
+    variance = np.where(np.ptp(activity, axis=0) > 0, activity.var(0, dtype=float), np.nan)
+    return observed / variance, np.where(np.isnan(variance), 1, (flipped >= observed).mean(0))
 
 
 class Sequences(NamedTuple):
-    side: Any  # [units]: 0 left or 1 right, as the first half of the trials prefers; -1 for neither
-    peak: Any  # [halves, units]: the bin of most activity before that choice
-    is_confirmed: Any  # [units]
-    curves: Floats  # [choice, bins, units], in the second half
+    is_selective: Any  # [units], in all trials
+    side: Any  # [units]: 0 left or 1 right, as the even trials prefer; -1 if they show no preference
+    peak: Any  # [even or odd trials, units]: the bin of most activity before that choice
+    curves: Floats  # [choice, bins, units], in the odd trials
 
 
 def choice_sequences(activity: Floats, trial: Any, position: Floats, is_right: Any, bins: int) -> Sequences:
-    """Finds each unit's most choice-selective place in the even trials, and tests it in the odd ones.
+    """A unit is selective if the choice explains its activity beyond the position, at p <= 0.01.
 
-    A unit is selected if Welch's t between the choices, over trials, exceeds 3 there. It is confirmed if
-    the same difference has p < 0.01, one-sided, in the odd trials. So
-    at most 1% of unselective units are.
+    For the sequence, the even trials alone select units, at p <= 0.05, and give their sides and order.
     """
-    trials, units = trial.max() + 1, np.arange(activity.shape[1])
-    by_trial = _means(activity, trial * bins + equal_bins(position, bins), trials * bins).reshape(
-        trials, bins, -1
-    )
-    choices, means, t, freedom = pd.Series(is_right).groupby(trial).last().to_numpy(), [], [], []
-    for half in (0, 1):
-        left, right = (_mean_and_error(by_trial[half::2][choices[half::2] == side]) for side in (0, 1))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            # A trace of the activity's size keeps rounding in a constant unit from counting as a difference.
-            t.append(
-                np.nan_to_num((right[0] - left[0]) / np.sqrt(left[1] + right[1] + (1e-6 * right[0]) ** 2))
-            )
-        means.append([left[0], right[0]])
-        freedom.append(np.minimum(left[2], right[2]) - 1)
-    best, curves = abs(t[0]).argmax(0), np.array(means)
-    first, second = t[0][best, units], t[1][best, units]
-    prefers, is_selected = (first > 0).astype(int), abs(first) > SELECTED_T
-    p = scipy.special.stdtr(freedom[1][best, units], -np.sign(first) * second)
-    peak = np.nan_to_num(curves[:, prefers, :, units], nan=-np.inf).argmax(2).T
-    return Sequences(np.where(is_selected, prefers, -1), peak, is_selected & (p < CONFIRMED_P), curves[1])
+    place, is_even, units = equal_bins(position, bins), trial % 2 == 0, np.arange(activity.shape[1])
+    cell = is_right * bins + place
+    _, p = reliable_variance(activity, trial, cell, place)
+    _, even_p = reliable_variance(*(values[is_even] for values in (activity, trial, cell, place)))
+    curves = np.array([_means(activity[half], cell[half], 2 * bins) for half in (is_even, ~is_even)])
+    curves = curves.reshape(2, 2, bins, -1)
+    differences = np.nan_to_num(curves[0, 1] - curves[0, 0])
+    side = (differences[abs(differences).argmax(0), units] > 0).astype(int)
+    peak = np.nan_to_num(curves[:, side, :, units], nan=-np.inf).argmax(2).T
+    return Sequences(p <= LEVEL, np.where(even_p <= SELECTION_LEVEL, side, -1), peak, curves[1])
 
 
 class JointFields(NamedTuple):
-    explained: dict[str, Floats]  # [units]: held-out R^2 from `position`, `evidence` and both, `joint`
+    explained: dict[
+        str, Floats
+    ]  # [units]: the `reliable_variance` by `position`, `evidence` and both, `joint`
+    gain: Floats  # [units]: the least that either variable adds to the other
     is_joint: Any  # [units]
-    fields: Floats  # [evidence bins, position bins, units], from all trials
+    fields: Floats  # [evidence bins, position bins, units]
 
 
 def joint_fields(activity: Floats, trial: Any, position: Floats, evidence: Floats, bins: int) -> JointFields:
-    """Predicts each half of the trials from the other's mean activity by position, by evidence, and by both.
+    """A unit is joint if each variable explains its activity beyond the other, at p <= 0.01.
 
-    A unit is joint if both together predict it better than either alone: by 1% of its variance, and
-    with p < 0.01 over trials. Evidence spreads as the track goes on, so each of the two tells of the other;
-    that alone does not pass.
+    Each must add a tenth of what both explain, since within a bin the two still tell a little of each other.
     """
-    x, y, activity = equal_bins(position, bins), equal_bins(evidence, bins), activity.astype(float)
-    trials, errors = trial.max() + 1, {}
-    for name, cell in {"position": x, "evidence": y, "joint": y * bins + x}.items():
-        predicted = np.empty_like(activity)
-        for held_out in (trial % 2 == 0, trial % 2 == 1):
-            means = _means(activity[~held_out], cell[~held_out], bins**2)[cell[held_out]]
-            predicted[held_out] = np.where(np.isnan(means), activity[~held_out].mean(0), means)
-        errors[name] = _means((activity - predicted) ** 2, trial, trials)
-    lengths, variance = np.bincount(trial), np.where(np.ptp(activity, axis=0) > 0, activity.var(0), np.nan)
-    explained = {name: 1 - lengths @ error / len(trial) / variance for name, error in errors.items()}
-    is_joint = np.ones(activity.shape[1], bool)
-    for name in ("position", "evidence"):
-        gain, error, count = _mean_and_error(errors[name] - errors["joint"])
-        with np.errstate(invalid="ignore", divide="ignore"):
-            is_sure = scipy.special.stdtr(count - 1, -gain / np.sqrt(error)) < CONFIRMED_P
-        is_joint &= is_sure & (explained["joint"] - explained[name] > 0.01)
-    return JointFields(explained, is_joint, _means(activity, y * bins + x, bins**2).reshape(bins, bins, -1))
+    x, y = equal_bins(position, bins), equal_bins(evidence, bins)
+    cells = {"position": x, "evidence": y, "joint": y * bins + x}
+    explained = {name: reliable_variance(activity, trial, cell, 0 * x)[0] for name, cell in cells.items()}
+    gains, p = np.stack([reliable_variance(activity, trial, cells["joint"], given) for given in (x, y)], 1)
+    is_joint = (p.max(0) <= LEVEL) & (gains.min(0) > LEAST_SHARE * explained["joint"])
+    fields = _means(activity, cells["joint"], bins**2).reshape(bins, bins, -1)
+    return JointFields(explained, gains.min(0), is_joint, fields)

@@ -91,11 +91,6 @@ class Task(Kind):
         return -np.inf, np.inf
 
     @property
-    def episode_length(self) -> float:
-        """The expected steps under random actions, for estimates of time."""
-        return min(self.time_limit, 100)
-
-    @property
     def drawing(self) -> str:
         """For the terminal."""
         return f"{self.kind}: {self.actions} actions."
@@ -104,6 +99,10 @@ class Task(Kind):
     def variables(self) -> tuple[str, ...]:
         """What a recording says of each state."""
         return _variables_in_random_play(self)
+
+    def episode_length(self, epsilon: float) -> float:
+        """For estimates of time. `epsilon` is the agent's share of random actions."""
+        return min(self.time_limit, 100)
 
     def mdp(self, seed: int) -> Any:
         raise NotImplementedError(f"`{self.kind}` has no table of states")

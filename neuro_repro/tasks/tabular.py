@@ -44,13 +44,17 @@ class Mdp:
             states[going], going = self.successors[move], going[~self.ends[move]]
         return points.clip(0, 1), rewards, steps
 
-    def random_episode_length(self) -> float:
-        """The expected number of steps in an episode of random actions."""
+    def episode_length(self, epsilon: float = 1) -> float:
+        """The expected steps in an episode, with this share of random actions, and otherwise the best."""
         states, actions = self.successors.shape
+        values = np.zeros((states, actions))
+        for _ in range(min(self.time_limit, 200) * bool(epsilon < 1 and self.ends.any())):
+            values = self.rewards + 0.9 * ~self.ends * values.max(1)[self.successors]
+        policy = epsilon / actions + (1 - epsilon) * np.eye(actions)[values.argmax(1)]
         alive, length = np.bincount(self.starts, minlength=states) / len(self.starts), 0.0
         for _ in range(min(self.time_limit, 2000)):
             length += alive.sum()
-            flow = alive[:, None] * ~self.ends / actions
+            flow = alive[:, None] * ~self.ends * policy
             alive = np.bincount(self.successors.ravel(), flow.ravel(), states).astype(float)
         return length + alive.sum() * max(0, self.time_limit - 2000)
 
@@ -82,9 +86,9 @@ class TabularTask(Task):
     def variables(self) -> tuple[str, ...]:
         return tuple(_shared(self).variables)
 
-    @property
-    def episode_length(self) -> float:
-        return _episode_length(self)
+    def episode_length(self, epsilon: float) -> float:
+        """An agent that is still learning acts as if at random, which is about a tenth of a phase."""
+        return 0.1 * _episode_length(self, 1) + 0.9 * _episode_length(self, epsilon)
 
     def outcome(self, last_info: dict[str, Any]) -> dict[str, Any]:
         """A success scores 1, or in a task without endings, more than a half."""
@@ -98,8 +102,8 @@ def _shared(task: TabularTask, seed: int = 0) -> Mdp:
 
 
 @lru_cache
-def _episode_length(task: TabularTask) -> float:
-    return _shared(task).random_episode_length()
+def _episode_length(task: TabularTask, epsilon: float) -> float:
+    return _shared(task).episode_length(epsilon)
 
 
 class Maze(TabularTask):

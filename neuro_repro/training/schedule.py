@@ -40,7 +40,9 @@ def waves(
             history, phase = history_of(variant.phases, index), variant.phases[index]
             entries = store.entries(history, seeds) if store else {}
             if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
-                steps = phase.steps or phase.length * phase.env.episode_length
+                steps = phase.steps or phase.length * phase.env.episode_length(
+                    getattr(phase.agent, "epsilon", 1)
+                )
                 groups.append(Batch(variant.label, history, unfinished, steps, phase.cost))
         yield _divided(groups, jobs)
 

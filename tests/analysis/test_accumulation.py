@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from neuro_repro import Results
 from neuro_repro.analyses.evidence_weights import EvidenceWeights
 from neuro_repro.errors import InputError
 from neuro_repro.measures.accumulation import choice_sequences, evidence_weights, joint_fields
@@ -29,11 +30,14 @@ def test_early_towers_that_count_double_are_found():
     random, towers, trial, position, evidence = session(0, 4000)
     log_odds = towers[:, :20].sum(1) + 0.5 * towers[:, 20:].sum(1)
     is_right = random.random(len(towers)) < 1 / (1 + np.exp(-log_odds))
-    assert evidence_weights(trial, position, evidence, is_right[trial], 2) == pytest.approx(
+    assert evidence_weights(trial, position, evidence, is_right[trial], 2)[0] == pytest.approx(
         [1, 0.5], abs=0.08
     )
-    shuffled = evidence_weights(trial, position, evidence, random.permutation(is_right)[trial], 2)
+    shuffled, errors = evidence_weights(trial, position, evidence, random.permutation(is_right)[trial], 2)
     assert shuffled == pytest.approx([0, 0], abs=0.03)
+    assert errors == pytest.approx(
+        1 / np.sqrt(4000 * 0.25 * 10), rel=0.1
+    )  # trials x p(1 - p) x the gain's variance
     assert np.isnan(evidence_weights(trial, position, evidence, np.ones(len(trial), bool), 2)).all()
 
 
@@ -47,14 +51,14 @@ def test_a_planted_sequence_is_found_with_its_sides_and_order(seed):
     activity = np.hstack([fields * (is_right[trial, None] == sides), fields, np.zeros((len(trial), 60))])
     activity = np.column_stack([activity + random.normal(0, 0.3, activity.shape), np.full(len(trial), 0.1)])
     found = choice_sequences(activity, trial, position, is_right[trial], 20)
-    assert found.is_confirmed[:20].all()
-    assert found.is_confirmed[20:].sum() <= 1
+    assert found.is_selective[:20].all()
+    assert found.is_selective[20:].sum() <= 4  # of 81, at a level of 1%
     assert found.side[:20].tolist() == sides.tolist()
     assert abs(found.peak[:, :20] * 9.75 + 5 - centres).max() < 15
     assert (
         choice_sequences(
             activity, trial, position, random.permutation(is_right)[trial], 20
-        ).is_confirmed.sum()
+        ).is_selective.sum()
         <= 2
     )
 
@@ -75,6 +79,18 @@ def test_joint_fields_are_told_from_fields_of_one_variable(seed):
     assert not joint_fields(random.permutation(activity), trial, position, evidence, 10).is_joint.any()
 
 
+@pytest.mark.parametrize("noise", ["rare events", "slow drift"])
+def test_unrelated_activity_passes_no_more_often_than_the_level(noise):
+    random, towers, trial, position, _ = session(1, 100)
+    if noise == "rare events":
+        activity = random.exponential(size=(len(trial), 600)) * (random.random((len(trial), 600)) < 0.01)
+    else:
+        activity = random.normal(size=(100, STEPS, 600)).cumsum(1).reshape(len(trial), -1)
+    assert (
+        choice_sequences(activity, trial, position, (towers.sum(1) > 0)[trial], 20).is_selective.mean() < 0.02
+    )
+
+
 @pytest.mark.parametrize(
     ("codes", "expected"),
     [([-1, 0, 1], [False, True]), ([0, np.nan, 1], [False, True]), ([2, 1, 1], [True, False, False])],
@@ -90,3 +106,27 @@ def test_choices_in_any_two_codes(codes, expected):
         EvidenceWeights().tidied(
             Recording(np.zeros((3, 1)), np.arange(3), variables | {"choice": np.arange(3)})
         )
+
+
+def test_the_command_on_an_animals_file(tmp_path, command):
+    random, towers, trial, position, evidence = session(0, 60)
+    is_right = (towers[:, :20].sum(1) > 0)[trial]
+    activity = random.normal(0, 0.1, (len(trial), 4))
+    activity[:, 0] += bump(position, np.array([150]), 20)[:, 0] * is_right
+    sides = np.where(is_right, "right", "left")
+    np.savez(tmp_path / "mouse.npz", activity=activity, trial=trial, y=position, towers=evidence, side=sides)
+    command("accumulation", tmp_path / "mouse.npz", "--variables", "y,towers,side", "--out", tmp_path / "out")
+    results = Results(tmp_path / "out")
+    assert results.table("choice_sequences.csv")["selective"].tolist() == [0.25]
+    assert results.table("evidence_weights.csv")["early_minus_late"][0] > 0.5
+    assert "Read 2,400 samples of 4 units in 60 trials" in results.report.read_text()
+    wrong = command(
+        "accumulation",
+        tmp_path / "mouse.npz",
+        "--variables",
+        "side,y,towers",
+        "--out",
+        tmp_path / "out",
+        code=2,
+    )
+    assert "Is the order right?" in wrong.stderr

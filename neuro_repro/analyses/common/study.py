@@ -194,3 +194,10 @@ class Study:
         if missing := samples[name].isna().sum():
             note += f" {missing} of {len(samples)} values are undefined and left out."
         return Findings(Chart(**axis, **looks, note=note, columns=columns), table, samples, {name: measure})
+
+
+class OneRecording(Study):
+    """In place of an experiment, for an animal's recording."""
+
+    def __init__(self) -> None:
+        self.seeds, self.swept, self.example_note = range(1), [], ""
