@@ -89,6 +89,10 @@ def lightning_module(
     phases = tuple(
         phase for phase in variants[choose_variant(list(variants), condition, where)].phases if phase.learn
     )
+    if not phases:
+        raise InputError("No phase of this condition learns.")
+    if phases[0].sources:
+        seeds = seeds and [choose("seed", seed, experiment.seeds) for seed in seeds]
     if after and (
         after.remaining() or after.history != phases[: len(after.history)] or after.history == phases
     ):

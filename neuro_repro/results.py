@@ -25,7 +25,10 @@ class Results:
         if (self.spec is None) != (spec is None or folder is None) or not (path := folder or spec):
             raise InputError("Write Results(folder), or Results(load_spec(path), folder).")
         self.folder = Path(str(path)).absolute()
-        self._file(SETTINGS if self.spec or not self.report.exists() else self.report.name)
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder}: there is no such folder.")
+        if self.spec:
+            check_trained(self.spec, self.folder)
 
     def _file(self, name: str) -> Path:
         if self.spec:  # Another run may have taken the folder since.

@@ -12,7 +12,7 @@ phases:
   - {name: test, episodes: 200, learn: false}
 
 analyses:
-  - {kind: final_score, window: 200}
+  - {kind: final_score}
   - {kind: evidence_weights, steps: 40000}
   - {kind: choice_sequences, steps: 40000}
   - {kind: joint_fields, steps: 40000}

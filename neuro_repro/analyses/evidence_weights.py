@@ -28,7 +28,8 @@ class EvidenceWeights(AccumulationAnalysis):
     def of(self, recordings: Iterator[tuple[Run, Recording]], study: Study, whose: str) -> Findings:
         samples, curves = [], []
         for run, recording in recordings:
-            weights, errors = evidence_weights(recording.trial, *recording.variables.values(), self.segments)
+            position, evidence, choice = recording.variables.values()
+            weights, errors = evidence_weights(recording.trial, position, evidence, choice, self.segments)
             values = weights[0], weights[-1], weights[0] - weights[-1], len(np.unique(recording.trial))
             samples.append(run | dict(zip([*self.measures, "trials"], values, strict=True)))
             curves.append(pd.DataFrame(run | {"segment": 1 + np.arange(self.segments), "weight": weights}))

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from neuro_repro.analyses.common.curves import LOOKS, WINDOW, CurveAnalysis, row_ranges
+from neuro_repro.analyses.common.curves import LOOKS, WINDOW, CurveAnalysis, or_all, row_ranges
 from neuro_repro.analyses.common.study import Findings, Measure, Study
 from neuro_repro.measures.learning import mean_score
 from neuro_repro.spec.base import Count
@@ -13,12 +13,17 @@ class FinalScore(CurveAnalysis):
 
     measures = ("score",)
 
-    window: Count = WINDOW
-    """How many of the last scores are averaged."""
+    window: Count | None = None
+    """How many of the last scores are averaged; 5 by default, or all of a phase without learning."""
 
     def findings(self, study: Study) -> Findings:
         curves = self.curves(study)
-        finals = [own.seeds.assign(score=mean_score(own.values[:, -self.window :])) for own in curves]
-        measure = Measure(row_ranges(curves), f"the final {self.of} (last {self.window})")
+        finals = [
+            own.seeds.assign(score=mean_score(own.values[:, -own.window(self.window) :])) for own in curves
+        ]
+        measure = Measure(
+            row_ranges(curves),
+            f"the final {self.of} (last {self.window or WINDOW}{or_all(curves, self.window)})",
+        )
         samples = pd.concat(finals, ignore_index=True)
         return study.summarised(samples, "score", measure, title=f"Final {self.of}", **LOOKS[self.of])

@@ -1,4 +1,4 @@
-"""MIND manifolds of an agent's activity, over seeds. The measures' modules are slow to load, so they wait."""
+"""MIND manifolds of an agent's activity, over seeds. MIND loads slowly, so methods import it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ SCORES = {
     "mse": "Mean squared error",
 }
 ACCUMULATION = {"evidence", "position", "luminance"}  # With these, the second paper's contrasts are measured.
+COLOUR = "colour: "  # before a variable's name, which may be that of an axis
 RANGES = {
     **dict.fromkeys(("luminance_gap", "full_luminance_gain", "evidence_last", "tsne_gap"), (-2.0, 2.0)),
     **dict.fromkeys(("path_split", "intrinsic_dimension"), (0.0, np.inf)),
@@ -82,7 +83,7 @@ class Manifold(PlayAnalysis):
 
     def measures_in(self, phase: Phase) -> Sequence[str]:
         names = self.variables_in(phase)
-        has_contrasts = set(names) >= ACCUMULATION and hasattr(phase.env, "length")
+        has_contrasts = set(names) >= ACCUMULATION and phase.env.track_length > 0
         return [
             *(
                 "index_ratio",
@@ -123,7 +124,7 @@ class Manifold(PlayAnalysis):
         recording, *twins = map(self.analysed_steps, paths)
         found = compared(recording, METHODS if self.controls else ("mind", "full"))
         controls = [compared(twin, ["mind"]) for twin in twins]
-        steps = pd.DataFrame(found.samples.variables | {"trial": found.samples.trial})
+        steps = pd.DataFrame(found.samples.variables).add_prefix(COLOUR).assign(trial=found.samples.trial)
         steps[summary.AXES] = found.embeddings["mind", max(self.dims)][:, :3]
         measures, random = (
             summary.score_measures(found.reconstruction, found.decoding),
@@ -137,7 +138,11 @@ class Manifold(PlayAnalysis):
                 **dict(zip("xyz", tsne[: summary.POINTS_DRAWN].T, strict=True))
             )
         if "path_split" in (names := self.measures_in(phase)):
-            measures |= summary.accumulation_measures(measures, steps, vars(phase.env)["length"])
+            measures |= summary.accumulation_measures(
+                measures,
+                steps.assign(**{name: steps[COLOUR + name] for name in ACCUMULATION}),
+                phase.env.track_length,
+            )
         if "choice" in recording.variables:
             points["paths"] = summary.first_paths(
                 steps.assign(choice=recording.variables["choice"][found.samples.rows])
@@ -181,11 +186,11 @@ class Manifold(PlayAnalysis):
             note += f" Each agent's first {PATHS_DRAWN} trials with either choice, from S to E."
         else:
             names, units = self.variables_in(phase), phase.env.variable_units
-            table = steps.melt([key for key in steps if key not in names], names).sort_values(
+            table = steps.melt([key for key in steps if not key.startswith(COLOUR)]).sort_values(
                 "seed", kind="stable"
             )
             colours = table["variable"].map(
-                {name: f"{name} ({units[name]})" if name in units else name for name in names}
+                {COLOUR + name: f"{name} ({units[name]})" if name in units else name for name in names}
             )
             table["panel"] = panel_names(study.run_labels(table, "checkpoint", "seed"), colours)
             if self.show == "tsne":

@@ -23,8 +23,9 @@ class Transfer(CriterionAnalysis):
         return self.baseline
 
     def phases_of(self, history: History) -> list[Phase]:
-        """By default every phase after the first."""
-        return super().phases_of(history if self.phase else history[1:] or history)
+        """By default every phase after the first that learns."""
+        later = tuple(phase for phase in history[1:] if phase.learn) or history[1:] or history
+        return super().phases_of(history if self.phase else later)
 
     def findings(self, study: Study) -> Findings:
         curves = self.curves(study)

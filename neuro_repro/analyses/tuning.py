@@ -13,6 +13,7 @@ from neuro_repro.measures.tuning import bin_edges, monotonicity, tuning_curves
 from neuro_repro.spec.phase import Phase
 
 LEAST_SAMPLES, BINS, MONOTONIC = 20, 20, 0.8
+LEAST_BINS = 5  # In fewer, noise is often monotonic.
 
 
 class Tuning(PlayAnalysis):
@@ -36,7 +37,10 @@ class Tuning(PlayAnalysis):
                 curves = tuning_curves(
                     recording.activity[:, varies], recording.variables[name], edges, LEAST_SAMPLES
                 )
-                trends[name] = pd.Series(monotonicity(curves))
+                trends[name] = pd.Series(
+                    monotonicity(curves) if np.isfinite(curves).all(1).sum() >= LEAST_BINS else [],
+                    dtype=float,
+                )
                 maps.append(_sorted_by_peak(curves, edges).assign(**run, variable=name))
             monotonic = {name: trends[name].abs() >= MONOTONIC for name in self._trends(phase)}
             rising = next((trends[name][units] > 0).mean() for name, units in monotonic.items())

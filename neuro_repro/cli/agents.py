@@ -75,14 +75,12 @@ def record(
     files, hashes = {}, []
     for name, path in sources.items():
         saved = probe.open_checkpoint(path, plugin, changes)
-        hashes.append(saved.sha256)
+        hashes.append([saved.sha256, saved.phase.env.as_written()])
         files[path] = {
             layer: Path(name, f"{layer}{untrained * '-untrained'}.npz").as_posix()
             for layer in probe.checked_layers(saved, listed(layers), steps)
         }
-    out = out or Path(
-        f"out/recording-{(digest([hashes, changes]) if hashes[1:] or changes else hashes[0])[:8]}"
-    )
+    out = out or Path(f"out/recording-{digest(hashes)[:8]}")
     with locked(out), workers(jobs if hashes[1:] else 1) as pool:
         # Each file has a ledger of its own, so that recording one layer removes no other.
         for file in (file for own in files.values() for file in own.values()):

@@ -82,7 +82,7 @@ def reliable_variance(activity: Floats, trial: Any, cell: Any, given: Any) -> tu
 
 
 class Sequences(NamedTuple):
-    is_selective: Any  # [units], in all trials
+    is_selective: Any  # [units], in all trials; NaN if it hardly ever makes one of the choices
     side: Any  # [units]: 0 left or 1 right, as the even trials prefer; -1 if they show no preference
     peak: Any  # [even or odd trials, units]: the bin of most activity before that choice
     curves: Floats  # [choice, bins, units], in the odd trials
@@ -102,7 +102,13 @@ def choice_sequences(activity: Floats, trial: Any, position: Floats, is_right: A
     differences = np.nan_to_num(curves[0, 1] - curves[0, 0])
     side = (differences[abs(differences).argmax(0), units] > 0).astype(int)
     peak = np.nan_to_num(curves[:, side, :, units], nan=-np.inf).argmax(2).T
-    return Sequences(p <= LEVEL, np.where(even_p <= SELECTION_LEVEL, side, -1), peak, curves[1])
+    is_tested = min(len(np.unique(trial[is_right == own])) for own in (False, True)) >= LEAST_TRIALS
+    return Sequences(
+        p <= LEVEL if is_tested else np.full(len(p), np.nan),
+        np.where(even_p <= SELECTION_LEVEL, side, -1),
+        peak,
+        curves[1],
+    )
 
 
 class JointFields(NamedTuple):
@@ -117,12 +123,14 @@ class JointFields(NamedTuple):
 def joint_fields(activity: Floats, trial: Any, position: Floats, evidence: Floats, bins: int) -> JointFields:
     """A unit is joint if each variable explains its activity beyond the other, at p <= 0.01.
 
-    Each must add a tenth of what both explain, since within a bin the two still tell a little of each other.
+    The other is held in far finer bins, since within a coarse one the two still tell of each other. Each must
+    also add a tenth of what both explain.
     """
     x, y = equal_bins(position, bins), equal_bins(evidence, bins)
     cells = {"position": x, "evidence": y, "joint": y * bins + x}
     explained = {name: reliable_variance(activity, trial, cell, 0 * x)[0] for name, cell in cells.items()}
-    gains, p = np.stack([reliable_variance(activity, trial, cells["joint"], given) for given in (x, y)], 1)
+    fine = equal_bins(position, bins**2), equal_bins(evidence, bins**2)
+    gains, p = np.stack([reliable_variance(activity, trial, cells["joint"], given) for given in fine], 1)
     is_joint = (p.max(0) <= LEVEL) & (gains.min(0) > LEAST_SHARE * explained["joint"])
     fields = _means(activity, cells["joint"], bins**2).reshape(bins, bins, -1)
     return JointFields(explained, gains.min(0), is_joint, fields)

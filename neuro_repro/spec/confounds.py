@@ -13,6 +13,8 @@ from neuro_repro.spec.phase import History, history_of
 
 
 def check_sweep_matters(key: str, variants: Sequence[Variant], place: Place) -> None:
+    if key.startswith("agent.") and all(p.sources and not p.learn for v in variants for p in v.phases):
+        raise InputError(f"{place}: sweeping `{key}` changes nothing, since no phase learns.")
     others = {(v.phases, v.condition, *(label for k, label in v.point.items() if k != key)) for v in variants}
     labels = {variant.point[key] for variant in variants}
     if len(labels) > 1 and len(others) * len(labels) == len(variants):

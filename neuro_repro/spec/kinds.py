@@ -96,7 +96,7 @@ class Kind(Settings):
         return blamed(self._plugin.name) if self._plugin else nullcontext()
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """A worker has to run a plug-in before it knows the class."""
+        """Pickles it with its plug-in, so that a worker can load the class."""
         if self._plugin:
             return _blank, (self._plugin, to_snake(type(self).__name__)), self.__getstate__()
         return super().__reduce_ex__(protocol)

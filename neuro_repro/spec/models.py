@@ -50,8 +50,8 @@ class Spec(Setup):
     """A Python file, relative to the spec, that adds losses, tasks, agents or analyses.
     Loading the spec runs it."""
     start_from: str | None = None
-    """A checkpoint, relative to the spec, that gives the first weights, and settings under the spec's own.
-    `{seed}` stands for the run's seed."""
+    """A checkpoint, relative to the spec, that gives the first weights. Its settings are defaults, which the
+    spec overrides. `{seed}` stands for the run's seed."""
     memory_gb: float = Field(MEMORY_GB, gt=0, le=10_000)
     """A run whose estimated memory is more than this is refused. Each worker holds one such run."""
     seeds: Annotated[Count, Field(le=MAX_RUNS)] = 4

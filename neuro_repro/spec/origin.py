@@ -1,4 +1,4 @@
-"""Starting from saved agents: their settings lie under the spec's, and their weights must fit it."""
+"""Starting from saved agents. The spec overrides their settings, and their weights must fit."""
 
 from itertools import zip_longest
 from pathlib import Path
@@ -63,6 +63,8 @@ def written_settings(phase: Phase, place: Place) -> Mapping:
 def check_fits(saved: Phase, phase: Phase) -> None:
     if phase.agent.kind != saved.agent.kind:
         raise Mistake(f"the checkpoint holds a `{saved.agent.kind}` agent; write that", "agent", "kind")
+    if phase.env.shows_like(saved.env):
+        phase.env.check_follows(saved.env)
     for name, layers in phase.networks.items():
         for ours, theirs in zip_longest(layers, saved.networks.get(name, layers)):
             if ours != theirs and name not in phase.reset:

@@ -155,7 +155,7 @@ class Phase(Schedule):
         return self.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
 
     def recorded_steps(self, asked: int | None) -> int | None:
-        """None stands for each state once."""
+        """The steps to play; None means recording each state once."""
         return asked or (None if self.env.has_few_states and self.agent.is_memoryless else PLAYED_STEPS)
 
     def agent_as(self, kind: type[Own]) -> Own:

@@ -87,6 +87,11 @@ class Task(Kind):
         return False
 
     @property
+    def track_length(self) -> float:
+        """In the units of its `position`, if evidence is gathered along a track."""
+        return 0
+
+    @property
     def return_range(self) -> tuple[float, float]:
         return -np.inf, np.inf
 

@@ -130,3 +130,21 @@ def test_the_command_on_an_animals_file(tmp_path, command):
         code=2,
     )
     assert "Is the order right?" in wrong.stderr
+
+
+def test_sharp_and_quiet_fields_of_one_variable_are_not_joint():
+    random, _, trial, position, evidence = session(2)
+    fields = [bump(evidence, np.arange(-6, 7, 2), width) for width in (1, 2)] + [
+        bump(position, np.arange(0, 200, 10), 8)
+    ]
+    activity = np.column_stack([*fields, np.sign(evidence)])
+    assert not joint_fields(
+        activity + random.normal(0, 0.05, activity.shape), trial, position, evidence, 10
+    ).is_joint.any()
+
+
+def test_selectivity_is_undefined_for_an_agent_with_one_choice():
+    random, _, trial, position, _ = session(0, 20)
+    assert np.isnan(
+        choice_sequences(random.random((len(trial), 2)), trial, position, trial < 0, 5).is_selective
+    ).all()

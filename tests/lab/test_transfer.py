@@ -12,6 +12,8 @@ import neuro_repro
 from neuro_repro.agents.start import first_state, module_of
 from neuro_repro.errors import InputError
 from neuro_repro.spec.checkpoint import Checkpoint
+from neuro_repro.spec.origin import with_task_changed
+from neuro_repro.spec.phase import Phase
 
 ROOM = {"kind": "grid", "map": "....\n....\n....", "goal": "random", "time_limit": 20}
 SETUPS = {
@@ -60,6 +62,9 @@ def test_a_test_changes_nothing_and_learning_goes_on_from_the_checkpoint(tmp_pat
     assert_same(weights(adapted), weights(retested))
     changes = [abs(weights(adapted)[name] - array).max() for name, array in weights(before).items()]
     assert 0 < max(changes) < (1 if setup == "successor" else 10 if setup == "a2c" else 0.02)
+    curves = results.measures("learning_curve").query("phase == 'test'")
+    assert curves["final"].tolist() == curves["area"].tolist()
+    assert curves["time_to_criterion"].isna().all()
     assert results.runs.query("phase != 'adapt'")["updates"].tolist() == [0] * 4
     if setup != "a2c":  # which `evaluate` shows PyBullet's frames
         scores = results.scores.query("phase == 'test' and seed == 1")["score"]
@@ -87,6 +92,16 @@ def test_the_first_input_statistics_leave_a_saved_network_as_it_was(tmp_path):
     assert not torch.allclose(module.runs[0].inputs["actor.variance"], torch.ones(1))
 
 
+def test_a_changed_task_keeps_its_options_and_finds_its_own_scale():
+    def changed(env, *assignments):
+        phase = Phase(name="a", episodes=1, agent={"kind": "dqn"}, env={"kind": "gymnasium"} | env)
+        return with_task_changed(Checkpoint({}, phase, 0), assignments, None).phase.env
+
+    options = {"success_rate": 0.5, "is_slippery": True}
+    assert changed({"id": "FrozenLake-v1", "options": options}, "env.time_limit=50").options == options
+    assert changed({"id": "CartPole-v1"}, "env.id=CartPole-v0").full_marks == 195
+
+
 def test_another_checkpoint_is_another_run(tmp_path):
     start = saved(tmp_path, "successor")
     first = neuro_repro.run(load(tmp_path, **start, phases=[TEST]), tmp_path / "out", jobs=1).runs
@@ -106,6 +121,8 @@ def test_another_checkpoint_is_another_run(tmp_path):
         ),
         ({"env": {"map": "......\n......\n......"}}, "the layer `encoder.conv1`"),
         ({"agent": {"kind": "successor"}}, "holds a `dqn` agent"),
+        ({"env": {"map": "....\n.#..\n...."}}, "would move each seed's random goal"),
+        ({"sweep": {"agent.discount": [0.5, 0.9]}}, "no phase learns"),
         ({"seeds": 3}, "saved-2.safetensors: cannot be read"),
         ({"start_from": "saved-0.safetensors"}, "seed 1 would get the agent of seed 0"),
         ({"phases": [TEST | {"reset": ["value"]}]}, "changes nothing"),
@@ -142,4 +159,4 @@ def test_a_folder_opens_without_its_spec_and_all_its_checkpoints_are_recorded_on
     for change, words in {"agent.epsilon=0": "only the task", "env.map=.....": "`successor.output`"}.items():
         assert words in command("evaluate", found["a", 0], "--set", change, code=2).stderr
     with pytest.raises(InputError, match=r"holds no settings\.json"):
-        neuro_repro.Results(tmp_path / "all")
+        neuro_repro.Results(tmp_path / "all").checkpoint()

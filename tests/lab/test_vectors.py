@@ -35,7 +35,7 @@ def test_discrete_observations_are_one_hot(id, size, ones):
 
 def test_cartpole_is_scored_against_its_registered_threshold_and_keeps_its_numbers():
     task = phase("CartPole-v1").env
-    assert (task.best_return, task.divisor, phase("FrozenLake-v1").env.best_return) == (475, 1, None)
+    assert (task.full_marks, task.divisor, phase("FrozenLake-v1").env.full_marks) == (475, 1, None)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from neuro_repro.spec.phase import Phase
 
 
 class A2cActor(Actor):
-    """It acts on the kernels where it can. The dense form follows along for layers that those do not keep."""
+    """Acts with the kernels where it can, and also runs the torch network to record any other layer."""
 
     def __init__(self, phase: Phase, weights: Arrays, layers: Sequence[str]) -> None:
         self._shape, self._activity = phase.env.image_shape, Arrays()

@@ -76,7 +76,7 @@ class A2cModule(AgentModule):
         rollouts = collect(self.policy, environments, starts, chances).split(len(runs))
         results = list(zip(runs, rollouts, self.policy.outputs(), strict=True))
         terms = [self.objective.terms(*result) for result in results]
-        # The input statistics, which also move the network, slow down with the rate.
+        # This scales both the learning rate and the update of the input statistics.
         decay = self.settings.rate_decay
         pace = min(1, (1 - done / self.updates) / decay) if decay else 1
         if terms[0].requires_grad:

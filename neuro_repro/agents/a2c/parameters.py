@@ -67,9 +67,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         else:
             prefixes = tuple(f"{kept}/{name}." for kept in groups)
             state |= {key: array for key, array in previous.items() if key.startswith(prefixes)}
-            if (
-                name != "encoder" and not state[f"inputs/{name}.count"]
-            ):  # Its first statistics must not change it.
+            if name != "encoder" and not state[f"inputs/{name}.count"]:  # See `unfold`.
                 state[f"inputs/{name}.learned_unscaled"] = np.ones((), bool)
     return state
 
@@ -103,7 +101,7 @@ def folded(
 
 
 def unfold(name: str, layer: Layer, weights: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> None:
-    """Changes a plain first layer in place, so that `folded` gives it back."""
+    """Rescales a layer that learned on raw inputs when its first statistics arrive, so its output stays."""
     weight, bias = (weights[key] for key in _first_keys(name, layer))
     bias += (weight * inputs[f"{name}.mean"]).sum(1)
     weight /= inputs[f"{name}.variance"].rsqrt()

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +15,7 @@ from neuro_repro.analyses.common.study import Findings, Study
 from neuro_repro.errors import InputError
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count
+from neuro_repro.spec.phase import Phase
 
 
 class AccumulationAnalysis(LayerAnalysis):
@@ -25,16 +27,20 @@ class AccumulationAnalysis(LayerAnalysis):
         """The recordings are `tidied`."""
 
     def findings(self, study: Study) -> Findings:
-        def on_the_stem(recording: Recording) -> Recording:
-            in_stem = recording.variables.get("in_arms", np.zeros(len(recording.trial))) == 0
-            return self.tidied(recording.where(in_stem & (recording.trial < recording.trial[-1])))
+        def on_the_stem(phase: Phase, path: Path) -> Recording:
+            recording = Recording.load(path)
+            kept = recording.trial < recording.trial[-1]
+            if phase.env.turns:
+                kept &= ~recording.variables["in_arms"] & (
+                    (recording.variables["choice"] != 0) | ("choice" not in self.needs)
+                )
+            return self.tidied(recording.where(kept))
 
-        return self.of(
-            ((run, on_the_stem(own)) for run, own in self.recordings(study)), study, self.layer_name(study)
-        )
+        recordings = ((run, on_the_stem(phase, path)) for run, phase, _, (path,) in self.sources(study))
+        return self.of(recordings, study, self.layer_name(study))
 
     def tidied(self, recording: Recording) -> Recording:
-        """Trials count from 0, and `choice` is true for the higher code. Beside -1, 0 is no choice."""
+        """Trials count from 0, and `choice` is true for the higher code. If -1 occurs, 0 means none."""
         variables = {name: recording.variables[name] * 1.0 for name in self.needs}
         kept = np.isfinite(sum(variables.values(), recording.activity.sum(1)))
         if "choice" in variables:

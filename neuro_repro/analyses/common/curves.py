@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
@@ -30,10 +31,18 @@ class Curves:
     times: Floats
     values: Floats  # [seeds, times]
     within: Range
+    learns: bool
+
+    def window(self, asked: int | None) -> int:
+        return asked or (WINDOW if self.learns else len(self.times))
 
 
 def row_ranges(curves: list[Curves]) -> pd.Series:
     return pd.Series([own.within for own in curves for _ in own.values])
+
+
+def or_all(curves: list[Curves], window: int | None) -> str:
+    return "" if window or all(own.learns for own in curves) else ", or all without learning"
 
 
 class CurveAnalysis(Analysis):
@@ -64,14 +73,22 @@ class CurveAnalysis(Analysis):
                     "length": (1, phase.env.time_limit),
                 }
                 curves.append(
-                    Curves(labels, seeds, values.columns.to_numpy(), values.to_numpy(float), within[self.of])
+                    Curves(
+                        labels,
+                        seeds,
+                        values.columns.to_numpy(),
+                        values.to_numpy(float),
+                        within[self.of],
+                        phase.learn,
+                    )
                 )
         return curves
 
 
 class CriterionAnalysis(CurveAnalysis):
     window: Count | None = None
-    """How many scores `jump_start`, `final` and each window of `time_to_criterion` average; 5 by default.
+    """How many scores `jump_start`, `final` and each window of `time_to_criterion` average; 5 by default, or
+    all of a phase without learning.
     A learning curve is drawn with this moving average too, by default of a 24th of the phase."""
     criterion: float | None = None
     """The mean of a window that counts as learned: at least this, or for `length` at most. For the score the
@@ -102,9 +119,9 @@ class CriterionAnalysis(CurveAnalysis):
             shared = max(1, (own.times <= end).sum())
             times, values = own.times[:shared], own.values[:, :shared]
             frame = own.seeds.assign(
-                jump_start=mean_score(values[:, :window]),
+                jump_start=mean_score(values[:, : own.window(self.window)]),
                 area=mean_score(values),
-                final=mean_score(own.values[:, -window:]),
+                final=mean_score(own.values[:, -own.window(self.window) :]),
             )
             if criterion is not None:
                 time, reached = time_to_criterion(sign * values, times, window, sign * criterion)
@@ -113,14 +130,18 @@ class CriterionAnalysis(CurveAnalysis):
                 frame["time_to_criterion"] = (
                     frame["time_to_criterion"].where(reached > 0, end).clip(upper=end)
                 )
+                if not own.learns:
+                    frame = frame.assign(time_to_criterion=np.nan, reached_criterion=np.nan)
                 time_ranges += [(min(end, times[:window][-1]), end)] * len(frame)
             frames.append(frame)
         within, of = row_ranges(curves), self.of
         cut = "" if common.equals(ends["end"]) else " within the shortest run's length"
         measures = {
-            "jump_start": Measure(within, f"the jump-start (first {window} {of}s)"),
+            "jump_start": Measure(
+                within, f"the jump-start (first {window} {of}s{or_all(curves, self.window)})"
+            ),
             "area": Measure(within, f"the mean {of}{cut}"),
-            "final": Measure(within, f"the final {of} (last {window})"),
+            "final": Measure(within, f"the final {of} (last {window}{or_all(curves, self.window)})"),
         }
         if criterion is not None:
             unit = " or ".join(dict.fromkeys(study.units[own.labels["phase"]] for own in curves))

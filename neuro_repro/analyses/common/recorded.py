@@ -172,6 +172,9 @@ class PlayAnalysis(LayerAnalysis):
     def takes(self, phase: Phase) -> list[Take]:
         return [Take(self.layer_of(phase), self.steps, "untrained" if self.untrained else "")]
 
+    def layer_name(self, study: Study) -> str:
+        return super().layer_name(study) + self.untrained * ", untrained"
+
     def analysed_steps(self, path: Path) -> Recording:
         recording = Recording.load(path)
         return recording.where(recording.variables["in_arms"] == 0) if self.stem_only else recording

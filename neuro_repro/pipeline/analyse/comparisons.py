@@ -36,6 +36,8 @@ def comparisons(
         for level in (level for level in group[factor].unique() if level != baseline):
             pair = found.among(group[group[factor].isin([level, baseline])])
             for name in (name for name in measures if name in group):
+                if pair.measure(name).observed and group[name].isna().all():
+                    continue  # Nothing is reached in a phase without learning.
                 row = {factor: level, **place, "measure": name, "baseline": baseline}
                 row |= _difference(pair, name, factor, [level, baseline])
                 measure = pair.measure(name).words or f"{name.replace('_', ' ')} ({analysis.label})"

@@ -53,7 +53,7 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         return frame, reward, terminated, truncated, info
 
     def _score(self, terminated: bool, info: dict[str, Any]) -> float:
-        best, worst = self._settings.best_return, self._settings.worst_return
+        best, worst = self._settings.full_marks, self._settings.worst_return
         if best is not None:
             return min(max((sum(self._rewards) - worst) / (best - worst), 0), 1)
         if self._found.has_trials:

@@ -33,6 +33,7 @@ class Interface(Settings):
     white: float | None = None  # the largest size of a pixel, if that is known
     is_flattened: bool = False  # to a vector, whose entries count as channels of one pixel
     has_trials: bool = False
+    best_return: float | None = None  # its registered threshold, if nothing else can score it
 
 
 def _is_image(space: Any) -> bool:

@@ -20,7 +20,7 @@ def check_scorable(task: "Gymnasium") -> None:
 
     Random play shows whether the rewards fit that. A task that it finds no reward in is taken to be sparse.
     """
-    if task.best_return is not None or task.found.pays_by_speed:
+    if task.full_marks is not None or task.found.pays_by_speed:
         return
     on_the_way, at_endings = set[float](), set[float]()
     random, steps = np.random.default_rng(0), 0

@@ -67,7 +67,8 @@ class Gymnasium(_ImageOptions, Task):
     options: dict[str, Any] = Field(default_factory=dict)
     """Keywords for `gymnasium.make`."""
     trials: Annotated[Count, Field(le=10_000)] = 1
-    """For NeuroGym: the trials in an episode. More than one lets memory pass from trial to trial."""
+    """For NeuroGym: the trials in an episode. More than one lets memory pass from trial to trial. The
+    default `time_limit` grows with it."""
     registered_by: SkipJsonSchema[Plugin | None] = None
     part: SkipJsonSchema[Part | None] = None
     interface: SkipJsonSchema[Interface | None] = None
@@ -89,6 +90,11 @@ class Gymnasium(_ImageOptions, Task):
         return self.found.actions
 
     @property
+    def full_marks(self) -> float | None:
+        """The return that scores 1, if episodes are scored by their return."""
+        return self.found.best_return if self.best_return is None else self.best_return
+
+    @property
     def dtype(self) -> str:
         return self.found.dtype
 
@@ -99,7 +105,7 @@ class Gymnasium(_ImageOptions, Task):
     @property
     def drawing(self) -> str:
         seen = "vectors of {}" if self.found.is_flattened else "images of {1}x{2} with {0} channel(s)"
-        scale = "" if self.best_return is None else f" A return of {self.best_return:g} scores 1."
+        scale = "" if self.full_marks is None else f" A return of {self.full_marks:g} scores 1."
         return f"{self.id}: {self.actions} actions, and {seen.format(*self.found.shape)}.{scale}"
 
     @property
@@ -113,6 +119,8 @@ class Gymnasium(_ImageOptions, Task):
         task = self.model_copy(
             update={"options": _typed(self.options), "registered_by": plugin if is_own else None}
         )
+        if self.trials > 1 and "time_limit" not in self.model_fields_set:
+            task = task.model_copy(update={"time_limit": min(self.time_limit * self.trials, 1_000_000)})
         task = task.model_copy(update={"interface": examine(task)})
         if self.trials > 1 and not task.found.has_trials:
             raise Mistake("this is for NeuroGym's tasks; remove it", "trials")
@@ -120,13 +128,17 @@ class Gymnasium(_ImageOptions, Task):
             try:
                 check_scorable(task)
             except Mistake:
-                return task.model_copy(update={"best_return": float(threshold)})
+                return task.model_copy(
+                    update={"interface": task.found.model_copy(update={"best_return": float(threshold)})}
+                )
         return task
 
     def as_written(self) -> dict[str, Any]:
         if self.part:
             return {"kind": self.part.name, **self.part.options}
-        found = {"white": self.divisor} if self.found.white is None else {}  # as format 1 divided
+        found = (
+            {"white": self.divisor} if self.found.white is None else {}
+        )  # Format 1's differs from today's default.
         return {
             k: v for k, v in super().as_written().items() if k not in ("interface", "registered_by")
         } | found
@@ -143,7 +155,7 @@ class Gymnasium(_ImageOptions, Task):
         return {"{}": 255 * (image - image.min()) / (np.ptp(image) or 1)}
 
     def modules(self) -> list[str]:
-        """Our own tasks are registered with Gymnasium too."""
+        """Every built-in task counts too, since `id` may name one."""
         return [*super().modules(), *self.built_in().values()]
 
     def blamed(self) -> AbstractContextManager[None]:
@@ -231,5 +243,5 @@ def _typed(value: Any) -> Any:
         return [_typed(item) for item in value]
     for parse in (int, float, lambda text: {"true": True, "false": False}[text.lower()]):
         with suppress(ValueError, KeyError):
-            return value if value is None else parse(value)
+            return parse(value) if isinstance(value, str) else value
     return value

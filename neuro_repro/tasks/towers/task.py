@@ -113,6 +113,10 @@ class Towers(Task):
         return min(endings) + self.time_limit * min(steps), max(endings) + self.time_limit * max(steps)
 
     @property
+    def track_length(self) -> float:
+        return self.length
+
+    @property
     def drawing(self) -> str:
         return (
             f"A corridor of {self.length} cm with {self.min_towers} to {self.max_towers} towers on each side."
