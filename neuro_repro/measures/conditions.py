@@ -118,5 +118,6 @@ class Responses:
         counted = np.ones(len(self._trial)) if weights is None else weights[self._trial]
         shape = self._conditions, len(counted)
         summing = csr_array((counted, (self._condition, np.arange(len(counted)))), shape)
+        summing.eliminate_zeros()
         with np.errstate(invalid="ignore"):
             return summing @ self._sums / (summing @ self._counts)[:, None]

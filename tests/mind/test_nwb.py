@@ -142,3 +142,14 @@ def test_counting_and_aligning_follow_their_plain_forms(own, times, origin):
     np.testing.assert_array_equal(abs(closest - times), abs(own[:, None] - times).min(0))
     inside = clocks.containing(origin + own[:-1], origin + own[1:], origin + times)
     np.testing.assert_array_equal(inside, np.where(times < own[-1], before, -1))
+
+
+def test_a_table_of_events_and_intervals_as_trials(read):
+    file = nwb_file(DFF)
+    licks = file.create_events_table(name="licks", description="")
+    for seconds in (3.1, 30.0, 2.9):
+        licks.add_row(timestamp=seconds)
+    file.add_stimulus(IntervalSeries(name="laps", data=[1, -1, 1, -1], timestamps=[0.5, 15.5, 19.5, 35.5]))
+    samples, _ = read(file, trials="laps", variables=("licks",))
+    assert list(np.bincount(samples.trial)) == [15, 16]
+    assert list(samples.rows.repeat(samples.variables["licks"].astype(int))) == [3, 3, 30]

@@ -321,3 +321,34 @@ def test_parts_that_are_not_asked_for_break_nothing(tmp_path):
             "single"
         )
     assert_read(tmp_path / "a.mat")
+
+
+@pytest.mark.parametrize(
+    ("name", "activity", "units"),
+    [
+        ("a.csv", "time", "cell"),
+        ("a.h5", "ragged", None),
+        ("a.h5", "cells.*", None),
+        ("a.h5", "flat.t", "cell"),
+    ],
+)
+def test_spike_times_in_tables_and_hdf5(tmp_path, name, activity, units):
+    trains = [np.array([0.5, 2.1, 2.2]), np.array([1.5])]
+    (tmp_path / "a.csv").write_text("time,cell\n0.5,a\n1.5,b\n2.1,a\n2.2,a\n")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("ragged", data=np.fromiter(trains, object), dtype=h5py.vlen_dtype(float))
+        file["cells/a"], file["cells/b"] = trains
+        file["flat"] = np.rec.fromarrays([np.concatenate(trains), [b"a", b"a", b"a", b"b"]], names="t,cell")
+    loaded = load_recording(tmp_path / name, Request(activity, bin_seconds=1, spike_units=units))
+    np.testing.assert_array_equal(loaded.recording.activity, [[1, 0], [0, 1], [2, 0]])
+
+
+def test_suite2p_planes_of_which_one_lacks_the_last_frame(tmp_path):
+    for plane, traces in {"plane0": ACTIVITY.T[:2], "plane1": ACTIVITY.T[[2, 0], :-1]}.items():
+        (tmp_path / plane).mkdir()
+        np.save(tmp_path / plane / "F.npy", traces)
+        np.save(tmp_path / plane / "iscell.npy", [[1, 0.9], [plane == "plane0", 0.5]])
+    expected = np.where(ACTIVITY[-1, -1] == ACTIVITY, np.nan, ACTIVITY)
+    np.testing.assert_array_equal(load_recording(tmp_path, Request("activity")).recording.activity, expected)
+    one = load_recording(tmp_path / "plane1/F.npy", Request("activity")).recording
+    np.testing.assert_array_equal(one.activity, ACTIVITY[:-1, 2:])

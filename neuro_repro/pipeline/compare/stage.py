@@ -12,6 +12,7 @@ from neuro_repro.measures.conditions import Responses, shared_conditions
 from neuro_repro.measures.matching import matched
 from neuro_repro.measures.samples import Samples
 from neuro_repro.measures.similarity import (
+    PARTIAL,
     RESAMPLES,
     SHUFFLES,
     Task,
@@ -136,7 +137,10 @@ def _measures(table: pd.DataFrame) -> tuple[Chart, pd.DataFrame]:
         .dropna(subset="value")
         .rename(columns={"value": "mean"})
     )
-    drawn = drawn.assign(panel=drawn["measure"].map(MEASURE_NAMES), series=drawn["comparison"])
+    drawn = drawn.assign(
+        panel=drawn["measure"].map(MEASURE_NAMES),
+        series=drawn["comparison"].replace(PARTIAL, "partialled out"),
+    )
     series = list(drawn["series"].unique())
     return Chart(
         kind="dots",
