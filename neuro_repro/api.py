@@ -17,7 +17,7 @@ from neuro_repro.pipeline.run import Device, Logger, default_folder, run_stages
 from neuro_repro.pipeline.train import check_trained
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.readers.request import Request, listed
+from neuro_repro.recording.readers.request import Request
 from neuro_repro.spec.base import suggest
 from neuro_repro.spec.experiment import Experiment, Variant, slug, value_label
 from neuro_repro.spec.load import load_experiment
@@ -268,23 +268,7 @@ def compare(
     style: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
-    other = Path(variables_from) if variables_from else None
-    asked = Request(
-        activity,
-        trials,
-        listed(variables),
-        transpose,
-        bin_seconds,
-        times,
-        other,
-        smooth,
-        listed(angles),
-        listed(labels),
-        activity_times,
-        rate,
-        spike_units,
-    )
-    sources = [*map(_absolute, (first, second))]
+    asked, sources = Request.of(locals()), [*map(_absolute, (first, second))]
     chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
         stage.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))

@@ -114,21 +114,7 @@ def compare(
     """Compare two agents, or an agent and an animal, by representational similarity and linear CKA."""
     from neuro_repro.pipeline.compare import sides, stage  # They load pandas, which `--help` does not need.
 
-    asked = Request(
-        activity,
-        trials,
-        listed(variables),
-        transpose,
-        bin_seconds,
-        times,
-        variables_from,
-        smooth,
-        listed(angles),
-        listed(labels),
-        activity_times,
-        rate,
-        spike_units,
-    )
+    asked = Request.of(locals())
     chosen = sides.sides([first, second], untrained, asked, layer, steps, plugin)
     with workers(jobs) as pool:
         stage.compare(chosen, bins, seed, out, pool, style)

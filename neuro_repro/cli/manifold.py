@@ -56,21 +56,7 @@ def manifold(
         )
     if len(names) > MOST_VARIABLES:
         raise InputError(f"--variables: {len(names)} are named, and the limit is {MOST_VARIABLES}.")
-    request = Request(
-        activity,
-        trials,
-        names,
-        transpose,
-        bin_seconds,
-        times,
-        variables_from,
-        smooth,
-        listed(angles),
-        listed(labels),
-        activity_times,
-        rate,
-        spike_units,
-    )
+    request = Request.of(locals())
     settings = {"seed": seed, "n_trees": trees, "n_landmarks": landmarks, "leaf_size": leaf_size or "auto"}
     with locked(out), workers(1) as pool:
         look = load_style(style, pool)

@@ -20,7 +20,7 @@ def prepared(loaded: Loaded, smooth: float | None, *, is_sequence: bool) -> tupl
     units = finite.any(0)
     reasons = loaded.excluded | {
         "having no trial": pd.isna(recording.trial),
-        "a missing or infinite value of the activity": ~finite[:, units].all(1) | ~units.any(),
+        "a missing or infinite value of the activity": ~(finite | ~units).all(1) | ~units.any(),
         **{f"a missing or infinite value of {name}": ~np.isfinite(v.values) for name, v in variables.items()},
     }
     kept, dropped = np.ones(len(finite), bool), []

@@ -9,7 +9,7 @@ from statistics import mode
 
 from neuro_repro.errors import InputError
 
-OPENING_LINES = 200
+OPENING_LINES, OPENING_CHARACTERS = 200, 1_000_000
 NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 # A comma that cannot be separating thousands.
 DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)

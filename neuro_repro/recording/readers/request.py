@@ -1,7 +1,7 @@
 """What a user asks to be read from a file, and the limits of every format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,13 @@ class Request:
     rate: float | None = None
     spike_units: str | None = None
     usual_trials: tuple[str, ...] = ()  # Without `trials`, the first of these that the file holds.
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Request":
+        """From all those of a command or function, in which lists of names may have commas."""
+        own = {field.name: arguments[field.name] for field in fields(cls) if field.name in arguments}
+        own |= {key: listed(own[key]) for key in ("variables", "angles", "labels")}
+        return cls(**own)
 
     def __post_init__(self) -> None:
         for option, value, least, most in (

@@ -17,7 +17,7 @@ import pandas as pd
 
 from neuro_repro.errors import InputError
 from neuro_repro.recording.readers.arrays import split_spikes
-from neuro_repro.recording.readers.layout import OPENING_LINES, find_layout
+from neuro_repro.recording.readers.layout import OPENING_CHARACTERS, OPENING_LINES, find_layout
 from neuro_repro.recording.readers.names import unknown_name
 from neuro_repro.recording.readers.request import (
     Column,
@@ -47,7 +47,7 @@ class Table(Source):
             return _folded(cell) in self._asked or any(fnmatchcase(_folded(cell), each) for each in worded)
 
         with opened() as file:
-            self.layout = find_layout(list(islice(file, OPENING_LINES)), is_asked)
+            self.layout = find_layout(file.readlines(OPENING_CHARACTERS)[:OPENING_LINES], is_asked)
         self._place = {name: index for index, name in enumerate(self.layout.names)}
         self._twice = {name for name, count in Counter(self.layout.names).items() if count > 1}
 
