@@ -232,6 +232,12 @@ def test_trial_names_and_labels_stay_as_written(tmp_path_factory, names):
     assert list(loaded.recording.trial) == names == [variable.labels[int(at)] for at in variable.values]
 
 
+def test_a_bare_table_may_have_a_row_for_each_unit(tmp_path):
+    np.savetxt(tmp_path / "a.csv", ACTIVITY.T, delimiter=",")
+    found = load_recording(tmp_path / "a.csv", Request("*", transpose=True)).recording
+    np.testing.assert_array_equal(found.activity, ACTIVITY)
+
+
 def test_a_workbooks_sheets(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.DataFrame({"Mouse 3": ["ran well"]}).to_excel(book, sheet_name="Notes")

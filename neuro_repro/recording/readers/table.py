@@ -52,8 +52,10 @@ class Table(Source):
         self._twice = {name for name, count in Counter(self.layout.names).items() if count > 1}
 
     def populations(self, request: Request) -> list[Traces | Spikes]:
-        if request.transpose:
-            raise InputError("--transpose does not apply to a table, which needs a row for each sample.")
+        if request.transpose and (self.layout.has_header or request.activity != "*"):
+            raise InputError(
+                '--transpose: a table with a row for each unit needs --activity "*" and no names.'
+            )
         if request.spike_units:
             times = self.series("--activity", request.activity)
             owners = self.series("--spike-units", request.spike_units)
@@ -65,8 +67,11 @@ class Table(Source):
             units = [name for name in units if name not in counters]
         if not units:
             raise unknown_name("--activity", request.activity, self.layout.names)
-        check_activity_shape(request.activity, (self._length, len(units)))
+        shape = self._length, len(units)
+        check_activity_shape(request.activity, shape[::-1] if request.transpose else shape)
         activity = np.column_stack([self._values(name, "--activity") for name in units])
+        if request.transpose:
+            return [Traces(request.activity, activity.T)]
         shown = units if len(units) <= 3 else [units[0], "...", units[-1]]
         self.notes.append(f"The activity is {len(units):,} columns: {', '.join(shown)}.")
         if not self.layout.has_header:
