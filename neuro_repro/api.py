@@ -14,7 +14,7 @@ from neuro_repro.pipeline.compare import sides, stage
 from neuro_repro.pipeline.run import Device, Logger, default_folder, run_stages
 from neuro_repro.recording.export import write_nwb
 from neuro_repro.recording.format import Recording
-from neuro_repro.recording.readers.request import Request, listed
+from neuro_repro.recording.readers.request import Request
 from neuro_repro.results import Results, choose, choose_variant
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.experiment import Experiment
@@ -197,23 +197,7 @@ def compare(
     style: File | None = None,
 ) -> pd.DataFrame:
     """As `neuro-repro compare`. Returns the table of similarities."""
-    other = Path(variables_from) if variables_from else None
-    asked = Request(
-        activity,
-        trials,
-        listed(variables),
-        transpose,
-        bin_seconds,
-        times,
-        other,
-        smooth,
-        listed(angles),
-        listed(labels),
-        activity_times,
-        rate,
-        spike_units,
-    )
-    sources = [*map(_absolute, (first, second))]
+    asked, sources = Request.of(locals()), [*map(_absolute, (first, second))]
     chosen = sides.sides(sources, _absolute(untrained), asked, layer, steps, _absolute(plugin))
     with warm_workers() as pool:
         stage.compare(chosen, bins, seed, _absolute(out), pool, _absolute(style))

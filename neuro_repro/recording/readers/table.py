@@ -17,7 +17,7 @@ import pandas as pd
 
 from neuro_repro.errors import InputError
 from neuro_repro.recording.readers.arrays import split_spikes
-from neuro_repro.recording.readers.layout import OPENING_LINES, find_layout
+from neuro_repro.recording.readers.layout import OPENING_CHARACTERS, OPENING_LINES, find_layout
 from neuro_repro.recording.readers.names import unknown_name
 from neuro_repro.recording.readers.request import (
     Column,
@@ -47,13 +47,15 @@ class Table(Source):
             return _folded(cell) in self._asked or any(fnmatchcase(_folded(cell), each) for each in worded)
 
         with opened() as file:
-            self.layout = find_layout(list(islice(file, OPENING_LINES)), is_asked)
+            self.layout = find_layout(file.readlines(OPENING_CHARACTERS)[:OPENING_LINES], is_asked)
         self._place = {name: index for index, name in enumerate(self.layout.names)}
         self._twice = {name for name, count in Counter(self.layout.names).items() if count > 1}
 
     def populations(self, request: Request) -> list[Traces | Spikes]:
-        if request.transpose:
-            raise InputError("--transpose does not apply to a table, which needs a row for each sample.")
+        if request.transpose and (self.layout.has_header or request.activity != "*"):
+            raise InputError(
+                '--transpose: a table with a row for each unit needs --activity "*" and no names.'
+            )
         if request.spike_units:
             times = self.series("--activity", request.activity)
             owners = self.series("--spike-units", request.spike_units)
@@ -65,8 +67,11 @@ class Table(Source):
             units = [name for name in units if name not in counters]
         if not units:
             raise unknown_name("--activity", request.activity, self.layout.names)
-        check_activity_shape(request.activity, (self._length, len(units)))
+        shape = self._length, len(units)
+        check_activity_shape(request.activity, shape[::-1] if request.transpose else shape)
         activity = np.column_stack([self._values(name, "--activity") for name in units])
+        if request.transpose:
+            return [Traces(request.activity, activity.T)]
         shown = units if len(units) <= 3 else [units[0], "...", units[-1]]
         self.notes.append(f"The activity is {len(units):,} columns: {', '.join(shown)}.")
         if not self.layout.has_header:
