@@ -9,6 +9,7 @@ papers: &papers
   predictive-4i:
   predictive-5cd:
   predictive-5fg:
+  towers-predictive:
   towers-quick:
 # Published as version 0.2.0 made them; see docs/reproducibility.md.
 kept: &kept

@@ -8,7 +8,12 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-PAPERS = {"predictive": "Fang & Stachenfeld", "towers": "Mochizuki-Freeman et al."}
+# By a claim's `paper`: the heading, and the page of the manual.
+PAPERS = {
+    "predictive": ("Fang & Stachenfeld", "predictive.md"),
+    "towers": ("Mochizuki-Freeman et al.", "towers.md"),
+    "own": ("A question that joins them", "agents.md#do-they-help-on-the-towers"),
+}
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "untested")
 WIDEST = 820
 Claim = dict[str, str]
@@ -28,14 +33,15 @@ def gallery(by_spec: dict[Path, list[Claim]]) -> Iterator[str]:
     yield _table(
         ["Paper", *map(str.capitalize, VERDICTS)],
         [
-            [f"[{name}](../docs/{paper}.md)", *(str(counts[paper, v]) for v in VERDICTS)]
-            for paper, name in PAPERS.items()
+            [f"[{name}](../docs/{page})", *(str(counts[paper, v]) for v in VERDICTS)]
+            for paper, (name, page) in PAPERS.items()
         ],
     )
-    for paper, name in PAPERS.items():
+    for paper, (name, _) in PAPERS.items():
         yield f"## {name}"
         for folder, claims in by_spec.items():
-            if folder.name.startswith(paper):
+            # A spec without claims is named after its paper.
+            if paper == (claims[0]["paper"] if claims else folder.name.partition("-")[0]):
                 yield f"### [{folder.name}](../specs/{folder.name}.yaml)"
                 yield from _section(folder, claims)
 

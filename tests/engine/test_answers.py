@@ -60,7 +60,12 @@ def out(tmp_path_factory):
             episode = np.arange(phase.length)
             score = 1.0 * (episode >= (seed - 90 if variant.condition == "fast" else 40))
             run = {"condition": variant.condition, "seed": seed, "phase": phase.name, "episode": episode}
-            frames.append(pd.DataFrame(run | {"score": score, "reward": score, "length": 150 - 147 * score}))
+            length = 150 - 147 * score
+            frames.append(
+                pd.DataFrame(
+                    run | {"step": length.cumsum(), "score": score, "reward": score, "length": length}
+                )
+            )
     pd.concat(frames).to_csv(out / "log.csv")
     (out / "diverged.csv").write_text("condition\n")
     analyse_stage(experiment, out)
@@ -146,6 +151,7 @@ def test_a_swept_length_is_no_effect(tmp_path):
             "seed": seed,
             "phase": "A",
             "episode": episode,
+            "step": episode,
             "score": episode / 100,
         }
         for variant, seed in experiment.runs()
@@ -224,7 +230,7 @@ claims:
 """
     (path := tmp_path / "spec.yaml").write_text(spec)
     pd.DataFrame(
-        {"condition": variant.condition, **variant.point, "seed": seed, "phase": "A", "episode": 0}
+        {"condition": variant.condition, **variant.point, "seed": seed, "phase": "A", "episode": 0, "step": 1}
         | {
             "score": 0.1
             + (variant.condition == "b") * (variant.phases[0].agent.latent_size / 10 + seed / 100)

@@ -43,8 +43,8 @@ def plans(folder):
 @pytest.mark.parametrize(
     ("file", "addition", "stages"),
     [
-        ("agents/dqn/losses.py", "edited = 1", "train@p record@p analyse@p"),
-        ("agents/dqn/losses.py", '# a comment\n"""and a docstring"""', ""),
+        ("agents/dqn/update.py", "edited = 1", "train@p record@p analyse@p"),
+        ("agents/dqn/update.py", '# a comment\n"""and a docstring"""', ""),
         ("training/trainer.py", "edited = 1", "train@p train@t"),
         ("tasks/towers/scene.py", "edited = 1", "train@t record@t analyse@t"),
         ("analyses/field_shift.py", "edited = 1", "record@p analyse@p"),

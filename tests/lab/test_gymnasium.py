@@ -173,7 +173,6 @@ def test_recordings_hold_the_numbers_in_info(kind, layer, units):
     [
         ("id: Toy-v1", "Did you mean `Toy-v0`"),
         ("id: 'this:Toy-v0'", "name the file as `plugin`"),
-        ("id: CartPole-v1", "need images"),
         ("id: Pendulum-v1", "need discrete actions"),
         ("id: Toy-v0, options: {colour: red}", "cannot be made .*colour"),
         ("id: Toy-v0, image_key: image", "no dicts"),

@@ -198,7 +198,7 @@ BOMB = "a0: &a0 [x, x, x, x]\n" + "".join(
         ("plain: {}", "plain: {phases: {second: {freez: []}}}", 8, "Did you mean `freeze`?"),
         ("plain: {}", "'=cmd': {}", 8, "formula"),
         ("[encoder]", "[encodr]", 26, "Did you mean `encoder`?"),
-        ("[encoder]", "[core]", 26, "a dqn agent has no `core`"),
+        ("[encoder]", "[core]", 26, "the dqn agent has no `core`"),
         ("[encoder]", "encoder", 26, "write a list"),
         ("kind: dqn", "kind: DQN", 4, "Did you mean `dqn`?"),
         ("dqn\n  latent_size: 10", "a2c\n  core_size: 10", 15, "is measured in `steps`"),
