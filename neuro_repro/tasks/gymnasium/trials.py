@@ -41,6 +41,12 @@ class TrialEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._generators = list(dict.fromkeys(vars(part)["rng"] for part in parts if "rng" in vars(part)))
         self._tasks = [part for part in parts if "t_ind" in vars(part)]
         self._schedules = [vars(part)["schedule"] for part in parts if "schedule" in vars(part)]
+        if self._inner is env.unwrapped:  # A wrapper's schedule counts on every call.
+            self._inner.set_top(self)
+
+    def new_trial(self) -> Any:
+        """NeuroGym asks for this as a trial ends. After an episode's last, `reset` would throw it away."""
+        return self._variables if len(self._performances) + 1 == self._trials else self._inner.new_trial()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         inner = self._inner
