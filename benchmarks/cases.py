@@ -172,6 +172,7 @@ CASES = {
     "cartpole-large": partial(like, "examples/cartpole", 16, 100_000),
     "neurogym-small": partial(like, "examples/decision", 1, 20_000, variant=1),  # the LSTM, as SB3 has
     "neurogym-large": partial(like, "examples/decision", 16, 100_000, variant=1),
+    "neurogym-long": partial(like, "examples/decision", 16, 200_000, variant=1),
     "towers-predictive": partial(like, "towers-predictive", 1, 102_400),
     "lesion-small": partial(lesions, 1),
     "lesion-large": partial(lesions, 32),

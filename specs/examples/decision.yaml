@@ -22,4 +22,4 @@ phases:
 
 analyses:
   - {kind: learning_curve}
-  - {kind: tuning, variables: [time, ground_truth], steps: 5000}
+  - {kind: tuning, variables: [time, coh], steps: 5000}
