@@ -1,7 +1,8 @@
 """Any task's environments, stepped side by side."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,55 +23,67 @@ class Step(NamedTuple):
     last_frames: Array  # what each truncated trial saw last, so that a value can be bootstrapped from it
 
 
+Played = tuple[float, bool, bool, float, Array]  # reward, terminated, truncated, score and frame
+
+
+def _as_step(played: list[Played]) -> Step:
+    *columns, frames = zip(*played, strict=True)
+    rewards, terminated, truncated, scores = map(np.array, columns)
+    last_frames = np.array(list(compress(frames, columns[2])))
+    return Step(rewards, terminated, truncated, scores, np.zeros(len(played), np.int8), last_frames)
+
+
 class EnvBatch:
-    """An environment's trials come from its seed and name alone."""
+    """An environment's trials come from its seed and name alone. For so few, lists are faster than arrays."""
 
     def __init__(self, task: Task, seed: int, names: Sequence[str]) -> None:
         self._seed, self._names, self._envs = seed, names, [task.make(seed) for _ in names]
-        self._trials, self._steps = np.zeros((2, len(names)), np.int64)
-        self._actions = np.zeros((len(names), task.time_limit), np.int32)
-        self._frames = np.stack([self._start(index) for index in range(len(names))])
-        self.in_arms, self._numbers = np.zeros(len(names), bool), np.arange(len(names))
+        self._trials, self._time_limit = [0] * len(names), task.time_limit
+        self._actions: list[list[int]] = [[] for _ in names]  # of each one's present trial
+        self.seen = [self._start(index) for index in range(len(names))]
+        self.in_arms = np.zeros(len(names), bool)
 
     def _start(self, index: int) -> Array:
         self._envs[index].np_random = stream(self._seed, f"{self._names[index]}/{self._trials[index]}")
         return self._envs[index].reset()[0]
 
     def frames(self) -> Array:
-        return self._frames.copy()
+        return np.array(self.seen)
+
+    def play(self, actions: Iterator[int]) -> list[Played]:
+        """Takes one of `actions` for each environment."""
+        played: list[Any] = []
+        for index, env in enumerate(self._envs):
+            self._actions[index].append(action := next(actions))
+            frame, reward, terminated, truncated, info = env.step(action)
+            if terminated or truncated:
+                played.append((reward, terminated, truncated, float(info["score"]), frame.copy()))
+                self._trials[index], self._actions[index] = self._trials[index] + 1, []
+                self.seen[index] = self._start(index)
+            else:
+                played.append((reward, False, False, 0.0, frame))
+                self.seen[index] = frame
+        return played
 
     def step(self, actions: Array) -> Step:
-        self._actions[self._numbers, self._steps] = actions
-        self._steps += 1
-        *columns, infos = zip(
-            *[env.step(action) for env, action in zip(self._envs, actions.tolist(), strict=True)], strict=True
-        )
-        self._frames, rewards, terminated, truncated = map(np.array, columns)
-        last_frames, scores = self._frames[truncated], np.zeros(len(actions))
-        for index in (terminated | truncated).nonzero()[0].tolist():
-            self._trials[index], self._steps[index] = self._trials[index] + 1, 0
-            self._frames[index], scores[index] = self._start(index), infos[index]["score"]
-        return Step(rewards, terminated, truncated, scores, np.zeros(len(actions), np.int8), last_frames)
+        return _as_step(self.play(iter(actions.tolist())))
 
     def state(self) -> dict[str, Array]:
         """Gymnasium cannot save an environment, so this keeps what it takes to play its trial again."""
-        arrays: dict[str, Array] = {
-            "trials": self._trials,
-            "steps": self._steps,
-            "actions": self._actions,
-            "frames": self._frames,
-        }
-        return {name: array.copy() for name, array in arrays.items()}
+        actions = np.zeros((len(self._envs), self._time_limit), np.int32)
+        for row, taken in zip(actions, self._actions, strict=True):
+            row[: len(taken)] = taken
+        steps = np.array([len(taken) for taken in self._actions])
+        return {"trials": np.array(self._trials), "steps": steps, "actions": actions, "frames": self.frames()}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._trials, self._steps, self._actions = (
-            state[name].copy() for name in ("trials", "steps", "actions")
-        )
+        self._trials = state["trials"].tolist()
         for index, env in enumerate(self._envs):
-            self._frames[index] = self._start(index)
-            for action in self._actions[index, : self._steps[index]]:
-                self._frames[index] = env.step(action)[0]
-        if not np.array_equal(self._frames, state["frames"], equal_nan=True):
+            self._actions[index] = state["actions"][index, : state["steps"][index]].tolist()
+            self.seen[index] = self._start(index)
+            for action in self._actions[index]:
+                self.seen[index] = env.step(action)[0]
+        if not np.array_equal(self.frames(), state["frames"], equal_nan=True):
             raise InputError(
                 "The run cannot resume: with the same seed and actions, the environment gave other images. "
                 "Make its randomness follow `reset`'s seed, or start again in a new --out."
@@ -78,14 +91,14 @@ class EnvBatch:
 
 
 class Joined:
-    """Several runs' batches, of one size, as one."""
+    """Several runs' batches as one."""
 
     def __init__(self, batches: Sequence[EnvBatch]) -> None:
         self._batches, self.in_arms = batches, np.concatenate([batch.in_arms for batch in batches])
 
     def frames(self) -> Array:
-        return np.concatenate([batch.frames() for batch in self._batches])
+        return np.array([frame for batch in self._batches for frame in batch.seen])
 
     def step(self, actions: Array) -> Step:
-        steps = map(EnvBatch.step, self._batches, actions.reshape(len(self._batches), -1))
-        return Step(*map(np.concatenate, zip(*steps, strict=True)))
+        remaining = iter(actions.tolist())
+        return _as_step([played for batch in self._batches for played in batch.play(remaining)])

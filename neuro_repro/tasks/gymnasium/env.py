@@ -21,7 +21,8 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         self._rewards: list[float] = []
         space: Any = self._env.observation_space
         self._prize, self._space = 0.0, space[self._found.key] if self._found.key else space
-        self._is_box = isinstance(self._space, gymnasium.spaces.Box)
+        self._is_vector = self._found.is_flattened and isinstance(self._space, gymnasium.spaces.Box)
+        self._key, self._shape, self._time_limit = self._found.key, self._found.shape, settings.time_limit
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -47,7 +48,7 @@ class ImageEnv(gymnasium.Env[Array, Any]):
             with self._settings.blamed():
                 raise
         self._rewards.append(reward)
-        truncated = not terminated and bool(truncated or len(self._rewards) >= self._settings.time_limit)
+        truncated = not terminated and bool(truncated or len(self._rewards) >= self._time_limit)
         if terminated or truncated:
             info["score"] = self._score(terminated, info)
         return frame, reward, terminated, truncated, info
@@ -77,11 +78,14 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         return float(terminated and last > 0)
 
     def _frame(self, observation: Any) -> Array:
+        observation = observation[self._key] if self._key else observation
+        if self._is_vector:
+            return np.array(observation, np.float32).reshape(self._shape)
         found = self._found
-        observation = observation[found.key] if found.key else observation
         if found.is_flattened:
-            vector = observation if self._is_box else gymnasium.spaces.flatten(self._space, observation)
-            return np.array(vector, np.float32).reshape(found.shape)
+            return np.array(gymnasium.spaces.flatten(self._space, observation), np.float32).reshape(
+                found.shape
+            )
         image = np.asarray(observation)
         image = (
             np.moveaxis(image, -1, 0) if found.channels_last else image[None] if image.ndim == 2 else image

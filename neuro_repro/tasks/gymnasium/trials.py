@@ -41,7 +41,7 @@ class TrialEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._generators = list(dict.fromkeys(vars(part)["rng"] for part in parts if "rng" in vars(part)))
         self._tasks = [part for part in parts if "t_ind" in vars(part)]
         self._schedules = [vars(part)["schedule"] for part in parts if "schedule" in vars(part)]
-        if self._inner is env.unwrapped:  # A wrapper's schedule counts on every call.
+        if self._inner is self._inner.unwrapped:  # A wrapper's schedule counts on every call.
             self._inner.set_top(self)
 
     def new_trial(self) -> Any:
