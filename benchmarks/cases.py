@@ -170,6 +170,7 @@ CASES = {
     "minigrid-a2c-large": partial(like, "examples/minigrid-a2c", 1, 50_000),
     "cartpole-small": partial(like, "examples/cartpole", 1, 20_000),
     "cartpole-large": partial(like, "examples/cartpole", 16, 100_000),
+    "cartpole-long": partial(like, "examples/cartpole", 16, 200_000),
     "neurogym-small": partial(like, "examples/decision", 1, 20_000, variant=1),  # the LSTM, as SB3 has
     "neurogym-large": partial(like, "examples/decision", 16, 100_000, variant=1),
     "neurogym-long": partial(like, "examples/decision", 16, 200_000, variant=1),
