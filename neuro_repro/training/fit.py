@@ -52,7 +52,7 @@ class Keeper(Callback):
                 self.entries[seed].save(state, log, updates=updates, env_steps=env_steps)
             for seed, state in states.items():
                 self.entries[seed].save(state)
-            done = float(self.remaining - remaining) * self.job.seconds
+            done = float((self.remaining - remaining) * self.job.seconds)  # dask cannot send numpy's floats.
             report((self.job.label, done, module.metrics.get("score")))
         module.checkpoints, module.outcomes = {}, {}
         self.remaining, self.saved = remaining, time.monotonic() if due else self.saved
