@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../docs/spec.schema.json
 name: predictive-5cd
 description: Fang & Stachenfeld, figures 5C, 5D and A.5A. Preferences after swapped sequences.
-seeds: 40
-first_seed: 100  # earlier seeds guided the tests
+seeds: 250
+first_seed: 200  # earlier seeds guided the tests and this number
 
 env:
   kind: grid
@@ -46,7 +46,7 @@ analyses:
   - {kind: preference_swap, name: 5D, title: "5D  Change of preference"}
   - {kind: preference_swap, name: A.5A, title: "A.5A  More units around the swap", show: responses, shown: [predictive], seeds_shown: 9}
 
-# The SDs are about 0.19 for the trend and 0.35 against a control, so 40 seeds give 90% power at the paper's values.
+# The SD is about 0.3 in each condition. The hardest test, of the trend against the model-free agent, takes 250 seeds.
 claims:
   - paper: predictive
     panel: 5C
