@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,9 +36,8 @@ def load_spec(path: File, scale: str = "standard", set: Mapping[str, Any] | None
 
 
 def _assignments(changes: Mapping[str, Any] | None) -> list[str]:
-    return [
-        f"{key}={json.dumps(x, default=_plain, ensure_ascii=False)}" for key, x in (changes or {}).items()
-    ]
+    as_json = partial(json.dumps, default=_plain, ensure_ascii=False)
+    return [f"{key}={as_json(value)}" for key, value in (changes or {}).items()]
 
 
 def _plain(value: Any) -> Any:
@@ -61,15 +61,12 @@ def run(
 ) -> Results:
     """As `neuro-repro run`."""
     experiment = spec if isinstance(spec, Experiment) else load_spec(spec)
-    folder, chosen = (
-        _absolute(out or default_folder(experiment)),
-        Device(choose("device", device, list(Device))),
-    )
+    folder = _absolute(out or default_folder(experiment))
+    chosen = Device(choose("device", device, list(Device)))
     logs = Logger(choose("logger", logger, list(Logger))) if logger else None
     with warm_workers(jobs) as pool:
-        run_stages(
-            experiment, folder, pool, device=chosen, scheduler=scheduler, style=_absolute(style), logger=logs
-        )
+        style = _absolute(style)
+        run_stages(experiment, folder, pool, device=chosen, scheduler=scheduler, style=style, logger=logs)
     return Results(experiment, folder)
 
 
@@ -86,9 +83,8 @@ def lightning_module(
 
     experiment = spec if isinstance(spec, Experiment) else load_spec(spec)
     variants = {variant.label: variant for variant in experiment.variants}
-    phases = tuple(
-        phase for phase in variants[choose_variant(list(variants), condition, where)].phases if phase.learn
-    )
+    chosen = variants[choose_variant(list(variants), condition, where)]
+    phases = tuple(phase for phase in chosen.phases if phase.learn)
     if not phases:
         raise InputError("No phase of this condition learns.")
     if phases[0].sources:
@@ -150,24 +146,15 @@ def record(
     set: Mapping[str, Any] | None = None,
 ) -> dict[Any, Any]:
     """As `neuro-repro record`: a recording for each layer; and that for each of a folder or dict."""
-    many = (
-        checkpoint
-        if isinstance(checkpoint, Mapping)
-        else Path(checkpoint).is_dir() and probe.checkpoints_in(Path(checkpoint))
-    )
-    options = (
-        _absolute(plugin),
-        _assignments(set),
-        [layers] if isinstance(layers, str) else layers,
-        steps,
-        seed,
-        untrained,
-    )
+    is_folder = not isinstance(checkpoint, Mapping) and Path(checkpoint).is_dir()
+    files: Any = probe.checkpoints_in(Path(str(checkpoint))) if is_folder else checkpoint
+    layers = [layers] if isinstance(layers, str) else layers
+    options = _absolute(plugin), _assignments(set), layers, steps, seed, untrained
     with warm_workers() as pool:
-        found = pool.map(
-            probe.record_file, [(_absolute(path), *options) for path in (many or {"": checkpoint}).values()]
-        )
-    return dict(zip(many, found, strict=True)) if many else found[0]
+        if not isinstance(files, Mapping):
+            return pool.call(probe.record_file, _absolute(files), *options)
+        found = pool.map(probe.record_file, [(_absolute(path), *options) for path in files.values()])
+    return dict(zip(files, found, strict=True))
 
 
 def compare(

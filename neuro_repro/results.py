@@ -34,10 +34,8 @@ class Results:
         if self.spec:  # Another run may have taken the folder since.
             check_trained(self.spec, self.folder)
             contents = self.folder / CONTENTS
-            if name.startswith("tables/") and not (
-                contents.exists()
-                and json.loads(contents.read_bytes()).get("questions") == self.spec.questions
-            ):
+            questions = contents.exists() and json.loads(contents.read_bytes()).get("questions")
+            if name.startswith("tables/") and questions != self.spec.questions:
                 raise InputError(f"{self.folder}: holds no tables of this spec's analyses. Run it again.")
         if not (self.folder / name).exists():
             raise InputError(
@@ -70,19 +68,15 @@ class Results:
     ) -> dict[tuple[str, int], Path]:
         """All of one run's, by phase and number. `where` gives a value for each swept key."""
         settings = json.loads(self._file(SETTINGS).read_bytes())
-        label, first = (
-            choose_variant(list(settings["phases"]), condition, where),
-            settings.get("first_seed", 0),
-        )
+        label = choose_variant(list(settings["phases"]), condition, where)
+        first = settings.get("first_seed", 0)
         seed = choose("seed", first if seed is None else seed, range(first, first + settings["seeds"]))
         found: dict[tuple[str, int], Path] = {}
         for phase in settings["phases"][label]:
             start = self.folder / "checkpoints" / checkpoint_stem(label, seed, phase, "")
             paths = {path.stem.removeprefix(start.name): path for path in start.parent.glob(f"{start.name}*")}
-            found |= {
-                (phase, number): paths[str(number)]
-                for number in sorted(map(int, filter(str.isdecimal, paths)))
-            }
+            numbers = sorted(map(int, filter(str.isdecimal, paths)))
+            found |= {(phase, number): paths[str(number)] for number in numbers}
         return found
 
     def checkpoint(
@@ -117,9 +111,8 @@ def choose_variant(labels: Sequence[str], condition: str | None, where: Mapping[
     parts = {label: SWEPT_KEY.split(label) for label in labels}
     keys = parts[labels[0]][1::2]
     given = {choose("swept key", key, keys): value_label(value) for key, value in (where or {}).items()}
-    for index, (what, value) in enumerate(
-        [("condition", condition), *((f"value of {key}", given.get(key)) for key in keys)]
-    ):
+    choices = [("condition", condition), *((f"value of {key}", given.get(key)) for key in keys)]
+    for index, (what, value) in enumerate(choices):
         chosen = choose(what, value, [own[2 * index] for own in parts.values()])
         parts = {label: own for label, own in parts.items() if own[2 * index] == chosen}
     return next(iter(parts))

@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +13,20 @@ from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays
 from neuro_repro.spec.phase import History, Phase
 
+# What every agent logs.
+LOG = ("episode", "step", "score", "reward", "length")
+
+
+def log_columns(names: Sequence[str], rows: Any) -> Arrays:
+    columns = zip(names, np.asarray(rows).T, strict=True)
+    return {name: column.astype(np.int64 if name in LOG[:2] else np.float32) for name, column in columns}
+
 
 class Outcome(NamedTuple):
     """A finished phase of one run."""
 
     state: Arrays  # all that the next phase starts from
-    log: Arrays  # columns: episode, step, score, reward, length, and whatever else the agent reports
+    log: Arrays  # the columns `LOG`, and whatever else the agent reports
     updates: int
     env_steps: int
 
@@ -109,6 +117,20 @@ class AgentModule(LightningModule, ABC):
         states, self.checkpoints, outcomes = _converted(checkpoint["runs"], torch.Tensor, torch.Tensor.numpy)
         self.outcomes = {seed: Outcome(*outcome) for seed, outcome in outcomes.items()}
         self.load(states or {seed: outcome.state for seed, outcome in self.outcomes.items()})
+
+
+class OneSeedModule(AgentModule):
+    """For an agent whose seeds do not train as a batch. Its `state` holds all that changes."""
+
+    def load(self, states: dict[int, Arrays]) -> None:
+        ((self.seed, state),) = states.items()
+        self.state = {name: array.copy() for name, array in state.items()}
+
+    def plain_weights(self, seed: int) -> Arrays:
+        return {name: self.state[name].copy() for name in self.phase.parameter_shapes}
+
+    def states(self) -> dict[int, Arrays]:
+        return {self.seed: self.state} if self.remaining() else {}
 
 
 def _converted(tree: Any, kind: type, convert: Callable[[Any], Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.module import LOG, AgentModule, OneSeedModule, Outcome, log_columns
 from neuro_repro.agents.play import endings
 from neuro_repro.errors import InputError
 from neuro_repro.files import Arrays, read_arrays
@@ -24,58 +24,31 @@ def first_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
         saved = Checkpoint(read_arrays(source.path)[0], phase, seed)
         if saved.sha256 != source.sha256:
             raise InputError(f"{source.path}: this file has changed since the spec was read. Run again.")
-        kept = {
-            name: array for name, array in saved.weights.items() if name.partition(".")[0] not in phase.reset
-        }
-        previous = learner.state_from(phase, kept)
+        previous = learner.state_from(phase, phase.kept(saved.weights))
     state = learner.start(history, seed, previous)
-    return (
-        state
-        if phase.learn
-        else learner(history, {seed: state}).plain_weights(seed) | {"log": np.zeros((0, 3))}
-    )
+    if phase.learn:
+        return state
+    return learner(history, {seed: state}).plain_weights(seed) | {"log": np.zeros((0, len(LOG)))}
 
 
-class PlayModule(AgentModule):
+class PlayModule(OneSeedModule):
     """Scores one seed's episodes, and changes no weight. All runs with that seed meet the same trials."""
 
     @staticmethod
     def start(history: History, seed: int, previous: Arrays | None) -> Arrays:
         return first_state(history, seed, previous)
 
-    def load(self, states: dict[int, Arrays]) -> None:
-        ((self.seed, state),) = states.items()
-        self.state = dict(state)
-
     def training_step(self, *_: object) -> None:
-        done, agent = len(self.state["log"]), Checkpoint(self.plain_weights(self.seed), self.phase, self.seed)
-        episodes = range(done, self.phase.length)[:EPISODES_PER_STEP]
-        rows = [
-            (info["score"], reward, steps)
-            for reward, info, steps in endings(agent, episodes, self.seed, as_trained=True)
-        ]
-        self.state["log"] = np.vstack([self.state["log"], rows])
-        score, reward, length = self.state["log"].T.astype(np.float32)
-        steps = self.state["log"][:, 2].astype(np.int64).cumsum()
-        log = {
-            "episode": np.arange(len(steps)),
-            "step": steps,
-            "score": score,
-            "reward": reward,
-            "length": length,
-        }
-        self.log_rows(
-            {self.seed: {name: column[-1] for name, column in log.items()} | {"score": score.mean()}}
-        )
+        log, agent = self.state["log"], Checkpoint(self.plain_weights(self.seed), self.phase, self.seed)
+        episodes = range(len(log), self.phase.length)[:EPISODES_PER_STEP]
+        rows, step = list[tuple[float, ...]](), int(log[-1, 1]) if len(log) else 0
+        for reward, info, length in endings(agent, episodes, self.seed, as_trained=True):
+            rows.append((episodes[len(rows)], step := step + length, info["score"], reward, length))
+        self.state["log"] = log = np.vstack([log, rows])
+        self.log_rows({self.seed: dict(zip(LOG, rows[-1], strict=True)) | {"score": log[:, 2].mean()}})
         if not self.remaining():
             self.checkpoints[self.seed, self.phase.length - 1] = agent.weights
-            self.outcomes[self.seed] = Outcome({}, log, 0, int(steps[-1]))
-
-    def plain_weights(self, seed: int) -> Arrays:
-        return {name: self.state[name] for name in self.phase.parameter_shapes}
-
-    def states(self) -> dict[int, Arrays]:
-        return {self.seed: self.state} if self.remaining() else {}
+            self.outcomes[self.seed] = Outcome({}, log_columns(LOG, log), 0, step)
 
     def remaining(self) -> float:
         return 1 - len(self.state["log"]) / self.phase.length

@@ -62,14 +62,10 @@ class Behaviour(RecordedAnalysis):
         for run, phase, _, (path,) in self.sources(study):
             variables = Recording.load(path).variables
             left, right, choice, success = (variables[name] for name in NEEDS)
-            samples.append(
-                run | choice_measures(left, right, choice, success) | {"reward": variables["reward"].mean()}
-            )
-            frames.append(
-                pd.DataFrame(run | {"x": right, "y": left, "evidence": right - left, "value": choice > 0})[
-                    choice != 0
-                ]
-            )
+            measures = choice_measures(left, right, choice, success)
+            samples.append(run | measures | {"reward": variables["reward"].mean()})
+            turns = pd.DataFrame(run | {"x": right, "y": left, "evidence": right - left, "value": choice > 0})
+            frames.append(turns[choice != 0])
             returns += phase.env.return_range
         trials = pd.concat(frames, ignore_index=True)
         timeouts = len(samples) * self.trials - len(trials)
@@ -85,18 +81,13 @@ class Behaviour(RecordedAnalysis):
             chart = Chart(kind="heatmaps", title="Choices by both counts", note=note, columns=3, **axes)
         else:
             curves = trials.groupby([*run, "evidence"])["value"].mean().reset_index()
-            axes = {
-                "x_label": "Right minus left towers",
-                "y_label": "Share of right turns",
-                "y_range": (0, 1),
-            }
-            axes |= {"title": "Psychometric curve", "x_mark": 0, "y_mark": 0.5}
+            axes = {"x_label": "Right minus left towers", "y_label": "Share of right turns"}
+            axes |= {"title": "Psychometric curve", "x_mark": 0, "y_mark": 0.5, "y_range": (0, 1)}
             chart, table = study.profile(
                 curves, "evidence", "value", SHARE, each_seed=True, note=note, **axes
             )
             table = table.sort_values("evidence", kind="stable")
         rates = dict.fromkeys(("accuracy", "easy_accuracy", "errors_near_zero", "timeouts"), SHARE)
         sizes = dict.fromkeys(("errors", "count_effect", "slope_t"), (0, np.inf))
-        return Findings(
-            chart, table, pd.DataFrame(samples), ranged(**rates, **sizes, reward=(min(returns), max(returns)))
-        )
+        ranges = ranged(**rates, **sizes, reward=(min(returns), max(returns)))
+        return Findings(chart, table, pd.DataFrame(samples), ranges)

@@ -9,7 +9,14 @@ from pydantic import Field
 
 from neuro_repro.analyses.common.accumulation import AccumulationAnalysis
 from neuro_repro.analyses.common.recorded import Run
-from neuro_repro.analyses.common.study import Findings, Study, panel_names, ranged
+from neuro_repro.analyses.common.study import (
+    HEATMAP_COLUMNS,
+    Findings,
+    Study,
+    panel_names,
+    ranged,
+    unit_range,
+)
 from neuro_repro.figures.chart import Chart
 from neuro_repro.measures.accumulation import Sequences, bin_centres, choice_sequences
 from neuro_repro.measures.statistics import CORRELATION, SHARE, Floats
@@ -47,20 +54,13 @@ class ChoiceSequences(AccumulationAnalysis):
         axes: dict[str, Any] = {"x_label": "Position", "y_label": "Choice-selective units", "columns": 2}
         chart = Chart(kind="heatmaps", title=f"Choice-selective sequences ({whose})", note=note, **axes)
         ranges = ranged(selective=SHARE, sequence_r=CORRELATION)
-        return Findings(
-            chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples), ranges
-        )
+        return Findings(chart, table[HEATMAP_COLUMNS], pd.DataFrame(samples), ranges)
 
 
 def _maps(found: Sequences, centres: Floats) -> Iterator[pd.DataFrame]:
     order = np.argsort(found.peak[0], kind="stable")
     curves = pd.DataFrame(np.vstack(list(found.curves)))
-    scaled = (
-        ((curves - curves.min()) / (curves.max() - curves.min()))
-        .round(2)
-        .to_numpy()
-        .reshape(found.curves.shape)
-    )
+    scaled = unit_range(curves).round(2).to_numpy().reshape(found.curves.shape)
     for name, own in zip(SIDES, scaled, strict=True):
         left, right = (own[:, order[found.side[order] == side]] for side in (0, 1))
         cells = pd.DataFrame(

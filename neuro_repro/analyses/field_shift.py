@@ -40,9 +40,8 @@ class FieldShift(RingAnalysis):
             for unit in order[:2] if run["seed"] == study.seeds[0] else ():
                 for series, recording in (("before", before), ("after", after)):
                     line = {"unit": unit, "series": series, "position": np.arange(length)}
-                    examples.append(
-                        pd.DataFrame(run | line | {"mean": scaled_to_peak(recording.activity[:, unit])})
-                    )
+                    field = scaled_to_peak(recording.activity[:, unit])
+                    examples.append(pd.DataFrame(run | line | {"mean": field}))
         if self.show == "fields":
             table = pd.concat(examples, ignore_index=True).assign(low=np.nan, high=np.nan)
             table["panel"] = study.run_labels(table, "unit")
@@ -53,15 +52,7 @@ class FieldShift(RingAnalysis):
         else:
             note = pooled_note(shifts, "being inactive at one of the two times")
             axes = {"x_label": "Shift (laps; forwards is positive)", "y_label": "Share of units"}
-            chart, table = study.profile(
-                pd.concat(histograms),
-                "laps",
-                "share",
-                SHARE,
-                title="Shift of the fields' peaks",
-                x_mark=0,
-                note=note,
-                **axes,
-            )
+            looks = {"title": "Shift of the fields' peaks", "x_mark": 0, "note": note}
+            chart, table = study.profile(pd.concat(histograms), "laps", "share", SHARE, **axes, **looks)
         ranges = ranged(median_shift=LAPS, mean_shift=LAPS, units_left_out=(0, np.inf))
         return Findings(chart, table, pd.DataFrame(samples), ranges)

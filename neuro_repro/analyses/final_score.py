@@ -21,9 +21,7 @@ class FinalScore(CurveAnalysis):
         finals = [
             own.seeds.assign(score=mean_score(own.values[:, -own.window(self.window) :])) for own in curves
         ]
-        measure = Measure(
-            row_ranges(curves),
-            f"the final {self.of} (last {self.window or WINDOW}{or_all(curves, self.window)})",
-        )
+        words = f"the final {self.of} (last {self.window or WINDOW}{or_all(curves, self.window)})"
+        measure = Measure(row_ranges(curves), words)
         samples = pd.concat(finals, ignore_index=True)
         return study.summarised(samples, "score", measure, title=f"Final {self.of}", **LOOKS[self.of])

@@ -9,7 +9,14 @@ from pydantic import Field
 
 from neuro_repro.analyses.common.accumulation import AccumulationAnalysis
 from neuro_repro.analyses.common.recorded import Run
-from neuro_repro.analyses.common.study import Findings, Study, panel_names, ranged
+from neuro_repro.analyses.common.study import (
+    HEATMAP_COLUMNS,
+    Findings,
+    Study,
+    panel_names,
+    ranged,
+    unit_range,
+)
 from neuro_repro.figures.chart import Chart
 from neuro_repro.measures.accumulation import bin_centres, joint_fields
 from neuro_repro.measures.statistics import SHARE, UNBOUNDED
@@ -41,11 +48,7 @@ class JointFields(AccumulationAnalysis):
                     bin_centres(evidence, self.bins), bin_centres(position, self.bins), indexing="ij"
                 )
                 field = pd.Series(found.fields[..., unit].ravel())
-                cells = {
-                    "x": x.ravel(),
-                    "y": y.ravel(),
-                    "value": ((field - field.min()) / (field.max() - field.min())).round(2),
-                }
+                cells = {"x": x.ravel(), "y": y.ravel(), "value": unit_range(field).round(2)}
                 maps.append(
                     pd.DataFrame(run | cells | {"unit": f"unit {unit}, R² {explained['joint'][unit]:.2f}"})
                 )
@@ -56,6 +59,4 @@ class JointFields(AccumulationAnalysis):
         axes: dict[str, Any] = {"x_label": "Position", "y_label": "Evidence", "columns": 3}
         chart = Chart(kind="heatmaps", title=f"Fields of evidence and position ({whose})", note=note, **axes)
         ranges = ranged(joint=SHARE, **dict.fromkeys(self.measures[1:], UNBOUNDED))
-        return Findings(
-            chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples), ranges
-        )
+        return Findings(chart, table[HEATMAP_COLUMNS], pd.DataFrame(samples), ranges)

@@ -32,27 +32,21 @@ class LatentMap(LayerAnalysis):
         samples, maps = [], []
         for run, recording in self.recordings(study):
             places, _ = by_place(recording)
-            activity, (row, column, is_goal) = (
-                places.activity,
-                (places.variables[name] for name in self.needs),
-            )
+            activity = places.activity
+            (row, column, is_goal) = (places.variables[name] for name in self.needs)
             steps_apart = steps_between(row, column)
-            layout, expansion = (
-                layout_correlation(activity, steps_apart),
-                goal_expansion(activity, steps_apart, is_goal),
-            )
+            layout = layout_correlation(activity, steps_apart)
+            expansion = goal_expansion(activity, steps_apart, is_goal)
             samples.append(run | {"layout": layout, "goal_expansion": expansion})
             if run["seed"] in study.seeds[: self.seeds_shown]:
                 half = np.where(2 * row <= row.min() + row.max(), "top ", "bottom ")
                 side = np.where(2 * column <= column.min() + column.max(), "left", "right")
                 scores = dict(zip(("pc1", "pc2", "pc3"), principal_components(activity, 3).T, strict=True))
-                maps.append(
-                    pd.DataFrame({**samples[-1], **places.variables, "quadrant": half + side, **scores})
-                )
+                cells = {**places.variables, "quadrant": half + side, **scores}
+                maps.append(pd.DataFrame(samples[-1] | cells))
         table = pd.concat(maps, ignore_index=True).sort_values("seed", kind="stable")
-        table["panel"] = study.run_labels(table, "checkpoint", "seed") + table["layout"].map(
-            " (ρ = {:.2f})".format
-        )
+        rho = table["layout"].map(" (ρ = {:.2f})".format)
+        table["panel"] = study.run_labels(table, "checkpoint", "seed") + rho
         chart = Chart(
             kind="maps",
             title=f"The maze in the first three principal components ({self.layer_name(study)})",

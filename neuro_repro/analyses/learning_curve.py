@@ -24,9 +24,8 @@ class LearningCurve(CriterionAnalysis):
             windows.append(self.window or len(own.times) // 48 * 2 + 1)
             averages = smoothed(own.values, windows[-1])
             each = seed_columns(own.seeds["seed"], averages) if self.each_seed else {}
-            lines.append(
-                pd.DataFrame({**own.labels, axis: own.times, **mean_band(averages, own.within), **each})
-            )
+            band = mean_band(averages, own.within)
+            lines.append(pd.DataFrame({**own.labels, axis: own.times, **band, **each}))
         table, columns = study.arranged(pd.concat(lines, ignore_index=True))
         if axis == "time":
             table["x_label"] = table["phase"].map(lambda phase: study.time_axis([phase]).capitalize())
@@ -37,6 +36,5 @@ class LearningCurve(CriterionAnalysis):
         looks = {"x": axis, "x_label": axis.capitalize(), "note": note, "columns": columns, **LOOKS[self.of]}
         samples, measures = self.measured(study, curves, study.swept)
         chart = Chart(kind="lines", title="Learning curves", **looks)
-        return Findings(
-            chart, table, samples.drop(columns="jump_start"), measures, self.remeasurer(study, curves)
-        )
+        samples = samples.drop(columns="jump_start")
+        return Findings(chart, table, samples, measures, self.remeasurer(study, curves))

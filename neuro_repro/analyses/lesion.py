@@ -86,12 +86,8 @@ class Lesion(LayerAnalysis):
         def tested(units: Any, is_random: bool) -> dict[str, Any]:
             episodes = evaluate(silenced(checkpoint, layer, units), range(self.episodes), seed)
             score = np.mean([episode.get("score", episode["success"]) for episode in episodes])
-            return {
-                "random": is_random,
-                "silenced": len(units),
-                "units": " ".join(map(str, units)),
-                "score": score,
-            }
+            named = " ".join(map(str, units))
+            return {"random": is_random, "silenced": len(units), "units": named, "score": score}
 
         rows = [tested([], False)]
         rows += [tested(units[:size], i > 0) for size in self.sizes for i, units in enumerate(orders)]
@@ -116,20 +112,17 @@ class Lesion(LayerAnalysis):
         chosen, samples, curves = "chosen" if self.units else f"ranked by {self.rank_by}", [], []
         for run, _, _, (path,) in self.sources(study):
             scores = pd.read_csv(path).groupby(["random", "silenced"])["score"].mean()
-            intact, lesioned, random = (
-                scores[False, 0],
-                scores[False, self.sizes[-1]],
-                scores[True, self.sizes[-1]],
-            )
+            intact = scores[False, 0]
+            lesioned = scores[False, self.sizes[-1]]
+            random = scores[True, self.sizes[-1]]
             samples.append(run | {"drop": intact - lesioned, "drop_beyond_random": random - lesioned})
             curves += [
                 run | {"series": name, "silenced": size, "score": scores[is_random, size] if size else intact}
                 for is_random, name in ((False, chosen), (True, "random"))
                 for size in (0, *self.sizes)
             ]
-        table = study.averaged(
-            pd.DataFrame(curves), "score", Measure(SHARE), "checkpoint", "series", "silenced"
-        )
+        keys = "checkpoint", "series", "silenced"
+        table = study.averaged(pd.DataFrame(curves), "score", Measure(SHARE), *keys)
         note = f"{study.seeds_note(table, 'silenced')} {self.episodes} episodes after each lesion; "
         note += f"{self.controls} random lesions of each size."
         looks = {"x": "silenced", "x_label": "Units silenced", "note": note, "columns": 3, **LOOKS["score"]}

@@ -26,6 +26,7 @@ SCORES = {
     "mse": "Mean squared error",
 }
 ACCUMULATION = {"evidence", "position", "luminance"}  # With these, the second paper's contrasts are measured.
+CONTRASTS = ["full_luminance_gain", "evidence_last", "off_perpendicular", "gradient_rank", "path_split"]
 COLOUR = "colour: "  # before a variable's name, which may be that of an axis
 RANGES = {
     **dict.fromkeys(("luminance_gap", "full_luminance_gain", "evidence_last", "tsne_gap"), (-2.0, 2.0)),
@@ -76,26 +77,16 @@ class Manifold(PlayAnalysis):
     def check(self, phase: Phase) -> None:
         super().check(phase)
         _, layer = phase.layers[self.layer_of(phase)]
-        if max(self.dims) > (
-            units := min(layer.outputs * np.prod(layer.positions), self.first_units or np.inf)
-        ):
+        units = min(layer.outputs * np.prod(layer.positions), self.first_units or np.inf)
+        if max(self.dims) > units:
             raise Mistake(f"the layer has only {units} units; ask for no more dimensions than that", "dims")
 
     def measures_in(self, phase: Phase) -> Sequence[str]:
         names = self.variables_in(phase)
         has_contrasts = set(names) >= ACCUMULATION and phase.env.track_length > 0
-        return [
-            *(
-                "index_ratio",
-                "error_drop",
-                *(f"{name}_r" for name in names),
-                *["luminance_gap"] * has_contrasts,
-            ),
-            *(f"full_{name}_r" for name in names),
-            *["full_luminance_gain", "evidence_last", "off_perpendicular", "gradient_rank", "path_split"]
-            * has_contrasts,
-            *["tsne_gap"] * self._fits_tsne,
-        ]
+        of_three = [f"{name}_r" for name in names] + ["luminance_gap"] * has_contrasts
+        of_all = [f"full_{name}_r" for name in names] + CONTRASTS * has_contrasts
+        return ["index_ratio", "error_drop", *of_three, *of_all, *["tsne_gap"] * self._fits_tsne]
 
     @property
     def _fits_tsne(self) -> bool:
@@ -111,51 +102,35 @@ class Manifold(PlayAnalysis):
 
         def compared(recording: Recording, methods: Sequence[str]) -> Comparison:
             variables = {name: recording.variables[name] for name in self.variables_in(phase)}
-            data = (
-                recording.activity[:, : self.first_units],
-                recording.trial,
-                variables,
-                sorted(set(self.dims)),
-            )
-            return compare_manifolds(
-                *data, methods=methods, seed=seed, n_trees=self.trees, n_landmarks=self.landmarks
-            )
+            activity, dims = recording.activity[:, : self.first_units], sorted(set(self.dims))
+            forest: dict[str, Any] = {"seed": seed, "n_trees": self.trees, "n_landmarks": self.landmarks}
+            return compare_manifolds(activity, recording.trial, variables, dims, methods=methods, **forest)
 
         recording, *twins = map(self.analysed_steps, paths)
         found = compared(recording, METHODS if self.controls else ("mind", "full"))
-        controls = [compared(twin, ["mind"]) for twin in twins]
         steps = pd.DataFrame(found.samples.variables).add_prefix(COLOUR).assign(trial=found.samples.trial)
         steps[summary.AXES] = found.embeddings["mind", max(self.dims)][:, :3]
-        measures, random = (
-            summary.score_measures(found.reconstruction, found.decoding),
-            stream(seed, "manifold/tsne"),
-        )
+        measures = summary.score_measures(found.reconstruction, found.decoding)
+        random = stream(seed, "manifold/tsne")
         rows = random.permutation(len(steps))[: self.tsne_points]
         points = {"embedding": steps.iloc[rows[: summary.POINTS_DRAWN]]}
         if self._fits_tsne:
             tsne, measures["tsne_gap"] = summary.beside_tsne(found, rows, random)
-            points["tsne"] = points["embedding"].assign(
-                **dict(zip("xyz", tsne[: summary.POINTS_DRAWN].T, strict=True))
-            )
+            points["tsne"] = points["embedding"].copy()
+            points["tsne"][summary.AXES] = tsne[: summary.POINTS_DRAWN]
         if "path_split" in (names := self.measures_in(phase)):
-            measures |= summary.accumulation_measures(
-                measures,
-                steps.assign(**{name: steps[COLOUR + name] for name in ACCUMULATION}),
-                phase.env.track_length,
-            )
+            named = steps.assign(**{name: steps[COLOUR + name] for name in ACCUMULATION})
+            measures |= summary.accumulation_measures(measures, named, phase.env.track_length)
         if "choice" in recording.variables:
-            points["paths"] = summary.first_paths(
-                steps.assign(choice=recording.variables["choice"][found.samples.rows])
-            )
-        return Fitted(
-            pd.concat(
-                [found.reconstruction, *(twin.reconstruction.assign(method="untrained") for twin in controls)]
-            ),
-            pd.concat([found.decoding, *(twin.decoding.assign(method="untrained") for twin in controls)]),
-            {name: measures[name] for name in names}
-            | {"intrinsic_dimension": found.models["mind", 3].intrinsic_dimension_},
-            points,
-        )
+            choice = recording.variables["choice"][found.samples.rows]
+            points["paths"] = summary.first_paths(steps.assign(choice=choice))
+        reconstruction, decoding = [found.reconstruction], [found.decoding]
+        for control in (compared(twin, ["mind"]) for twin in twins):
+            reconstruction.append(control.reconstruction.assign(method="untrained"))
+            decoding.append(control.decoding.assign(method="untrained"))
+        measures = {name: measures[name] for name in names}
+        measures["intrinsic_dimension"] = found.models["mind", 3].intrinsic_dimension_
+        return Fitted(pd.concat(reconstruction), pd.concat(decoding), measures, points)
 
     def findings(self, study: Study) -> Findings:
         show = "tsne" if self._fits_tsne else "embedding"
@@ -167,9 +142,8 @@ class Manifold(PlayAnalysis):
             with workers() as pool:
                 study.computed.update(zip(missing, pool.map(Manifold.fit, missing), strict=True))
         runs = [(run, study.computed[job]) for run, job in jobs]
-        draw = {"reconstruction": self._reconstruction, "decoding": self._decoding}.get(
-            self.show, self._points
-        )
+        by_dimensions = {"reconstruction": self._reconstruction, "decoding": self._decoding}
+        draw = by_dimensions.get(self.show, self._points)
         samples = pd.DataFrame(run | found.measures for run, found in runs)
         correlations = {name: CORRELATION for name in samples if name.endswith("_r")}
         return Findings(*draw(study, runs), samples, ranged(**RANGES, **correlations))
@@ -186,20 +160,17 @@ class Manifold(PlayAnalysis):
             note += f" Each agent's first {PATHS_DRAWN} trials with either choice, from S to E."
         else:
             names, units = self.variables_in(phase), phase.env.variable_units
-            table = steps.melt([key for key in steps if not key.startswith(COLOUR)]).sort_values(
-                "seed", kind="stable"
-            )
-            colours = table["variable"].map(
-                {COLOUR + name: f"{name} ({units[name]})" if name in units else name for name in names}
-            )
+            table = steps.melt([key for key in steps if not key.startswith(COLOUR)])
+            table = table.sort_values("seed", kind="stable")
+            captions = {COLOUR + n: f"{n} ({units[n]})" if n in units else n for n in names}
+            colours = table["variable"].map(captions)
             table["panel"] = panel_names(study.run_labels(table, "checkpoint", "seed"), colours)
             if self.show == "tsne":
                 method, note = "t-SNE", f"Fitted to {self.tsne_points:,} random steps."
             note += f" {len(steps) // len(runs):,} are drawn of {self.steps_note}."
         kind: Any = "paths" if self.show == "paths" else "clouds"
-        chart = Chart(
-            kind=kind, title=f"{method} of the {self.layer_name(study)}", x_label=method, note=note, columns=3
-        )
+        title = f"{method} of the {self.layer_name(study)}"
+        chart = Chart(kind=kind, title=title, x_label=method, note=note, columns=3)
         drawn = ["series", "trial"] if self.show == "paths" else ["value"]
         return chart, table[["condition", "panel", "x", "y", "z", *drawn]].round(4)
 
@@ -212,23 +183,16 @@ class Manifold(PlayAnalysis):
         return _by_dimensions(study, scores, title=title, y_label="In held-out trials")
 
     def _decoding(self, study: Study, runs: Runs) -> tuple[Chart, pd.DataFrame]:
-        from neuro_repro.measures.decoding import GP_POINTS
+        from neuro_repro.measures.decoding import GP_POINTS, with_full_at_each_dims
 
-        scores = pd.concat([found.decoding.assign(**run) for run, found in runs]).sort_values(
-            "decoder", kind="stable"
-        )
-        scores = scores.assign(
-            value=scores["r"], measure=scores["decoder"].map(DECODER_NAMES) + ": " + scores["variable"]
-        )
-        full = scores["method"] == "full"
-        scores = pd.concat(
-            [scores[~full], *(scores[full].assign(dims=dims) for dims in sorted(set(self.dims)))]
-        )
+        scores = pd.concat([found.decoding.assign(**run) for run, found in runs])
+        scores = with_full_at_each_dims(scores.sort_values("decoder", kind="stable"))
+        scores["value"] = scores["r"]
+        scores["measure"] = scores["decoder"].map(DECODER_NAMES) + ": " + scores["variable"]
         note = f"The Gaussian process is fitted to {GP_POINTS:,} random training steps."
         title = f"Decoding from the {self.layer_name(study)}"
-        return _by_dimensions(
-            study, scores, note, title=title, y_label="Held-out correlation, r", y_range=(-0.2, 1)
-        )
+        looks = {"title": title, "y_label": "Held-out correlation, r", "y_range": (-0.2, 1)}
+        return _by_dimensions(study, scores, note, **looks)
 
 
 def _by_dimensions(

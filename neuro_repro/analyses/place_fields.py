@@ -35,17 +35,14 @@ class PlaceFields(LayerAnalysis):
         samples, fields = [], []
         for run, recording in self.recordings(study):
             places, visits = by_place(recording, self.variables)
-            units = field_measures(
-                places.activity, places.variables["row"], places.variables["column"], visits
-            )
+            row, column = places.variables["row"], places.variables["column"]
+            units = field_measures(places.activity, row, column, visits)
             samples.append(run | {name: values.mean() for name, values in units.items()})
             if run["seed"] in study.seeds[: self.seeds_shown] and self.shows(run["condition"]):
                 for unit in np.argsort(-units["information"], kind="stable")[: self.units_shown]:
-                    field = {
-                        "information": units["information"][unit],
-                        "activity": scaled_to_peak(places.activity[:, unit]),
-                    }
-                    fields.append(pd.DataFrame({**run, **places.variables, "unit": unit, **field}))
+                    field = {"unit": unit, "information": units["information"][unit]}
+                    field["activity"] = scaled_to_peak(places.activity[:, unit])
+                    fields.append(pd.DataFrame(run | places.variables | field))
         table = pd.concat(fields, ignore_index=True)
         bits = table["information"].map("\n{:.2f} bits".format)
         table["panel"] = study.run_labels(table, "checkpoint", "seed", "unit") + bits
@@ -56,8 +53,7 @@ class PlaceFields(LayerAnalysis):
         if self.variables != ("row", "column"):
             note += " Downwards {} grows, and rightwards {}.".format(*self.variables)
         columns = self.units_shown if self.units_shown <= 10 else 6
-        chart = Chart(
-            kind="fields", title=f"Place fields ({self.layer_name(study)})", note=note, columns=columns
-        )
+        title = f"Place fields ({self.layer_name(study)})"
+        chart = Chart(kind="fields", title=title, note=note, columns=columns)
         ranges = ranged(information=(0, np.inf), coherence=CORRELATION, place_cells=SHARE, inactive=SHARE)
         return Findings(chart, table, pd.DataFrame(samples), ranges)

@@ -74,9 +74,8 @@ class PreferenceSwap(LayerAnalysis):
             if run["seed"] in study.seeds[: self.seeds_shown] and self.shows(run["condition"]):
                 cells = np.where(variables["preferred"], "preferred", "other")
                 series = cells + np.where(variables["exposed"], ", after", ", before")
-                examples.append(
-                    pd.DataFrame(run | variables | {"series": series, "mean": recording.activity[:, 0]})
-                )
+                line = {"series": series, "mean": recording.activity[:, 0]}
+                examples.append(pd.DataFrame(run | variables | line))
         note = "Each seed gives its unit with the greatest contrast."
         looks: dict[str, Any] = {"x": "position", "x_label": "Position in the sequence (3 is swapped)"}
         if self.show == "responses":
@@ -87,35 +86,22 @@ class PreferenceSwap(LayerAnalysis):
         if missing := sum(np.isnan(sample["change_at_swap"]) for sample in samples):
             note += f" {missing} of {len(samples)} runs have none with active cells and others far from them."
         looks |= {"title": "Preference after the swap", "y_label": "Change in preferred minus other"}
-        chart, table = study.profile(
-            pd.concat(changes), measure="change", within=UNBOUNDED, y_mark=0, note=note, **looks
-        )
+        looks |= {"y_mark": 0, "note": note}
+        chart, table = study.profile(pd.concat(changes), measure="change", within=UNBOUNDED, **looks)
         return Findings(chart, table, pd.DataFrame(samples))
 
 
 def choose_unit(responses: Any, mdp: Mdp) -> tuple[int, Any, Any] | None:
     """Each unit's P is the path of three cells to which it responds most, and its N the path far from P to
     which it responds least. The unit with the greatest contrast is chosen; ties go to the first."""
-    neighbours = [
-        [n for n in row if n != state and not mdp.variables["goal"][n]]
-        for state, row in enumerate(mdp.successors)
-    ]
-    paths = np.array(
-        [
-            (a, b, c)
-            for b, near in enumerate(neighbours)
-            if not mdp.variables["goal"][b]
-            for a in near
-            for c in near
-            if a < c
-        ]
-    )
+    is_goal = mdp.variables["goal"]
+    near = [[n for n in row if n != state and not is_goal[n]] for state, row in enumerate(mdp.successors)]
+    paths = np.array([(a, b, c) for b in np.flatnonzero(~is_goal) for a in near[b] for c in near[b] if a < c])
     if not len(paths) or not np.isfinite(responses).all():
         return None
     origins = np.indices(mdp.successors.shape)[0].ravel()
-    moves = scipy.sparse.csgraph.shortest_path(
-        scipy.sparse.csr_array((np.ones(len(origins)), (origins, mdp.successors.ravel()))), unweighted=True
-    )
+    graph = scipy.sparse.csr_array((np.ones(len(origins)), (origins, mdp.successors.ravel())))
+    moves = scipy.sparse.csgraph.shortest_path(graph, unweighted=True)
     best, contrast = None, 0
     for unit, response in enumerate(responses.T):
         means = response[paths].mean(1)
@@ -136,8 +122,6 @@ def swapped_links(mdp: Mdp, preferred: Any, other: Any) -> Any:
     links = []
     for (first, second, third), (_, far_second, far_third) in ((preferred, other), (other, preferred)):
         links += [(first, action(first, second), second), (second, action(second, first), first)]
-        links += [
-            (second, action(second, third), far_third),
-            (far_third, action(far_third, far_second), second),
-        ]
+        links.append((second, action(second, third), far_third))
+        links.append((far_third, action(far_third, far_second), second))
     return np.array(links, np.int64)

@@ -40,16 +40,11 @@ class RewardPeaks(RingAnalysis):
                 counted = histogram(run | {"series": series}, laps.to_numpy(), phase.env.states)
                 histograms.append(counted.assign(density=counted["share"] * phase.env.states))
         axes = {"x_label": "Peak, in laps after the reward", "y_label": "Share of units, over chance"}
-        looks = {
-            "title": "Peaks around the reward",
-            "x_mark": 0,
-            "y_mark": 1,
-            "note": pooled_note(offsets, "being inactive"),
-        }
+        note = pooled_note(offsets, "being inactive")
+        looks = {"title": "Peaks around the reward", "x_mark": 0, "y_mark": 1, "note": note}
         chart, table = study.profile(pd.concat(histograms), "laps", "density", (0, np.inf), **axes, **looks)
-        ranges = ranged(
-            distance=(0, 0.5), median_offset=LAPS, distance_minus_shuffled=LAPS, units_left_out=(0, np.inf)
-        )
+        ranges = ranged(distance=(0, 0.5), median_offset=LAPS, distance_minus_shuffled=LAPS)
+        ranges |= ranged(units_left_out=(0, np.inf))
         return Findings(chart, table, pd.DataFrame(samples), ranges)
 
 

@@ -39,14 +39,10 @@ class Selectivity(LayerAnalysis):
             for time, when in enumerate(("before", "after")):
                 if is_curve:
                     bins = zip((EDGES[1:] + EDGES[:-1]) / 2, shares(indices[time], EDGES), strict=True)
-                    rows += [
-                        run | {"series": when, "index": round(at, 9), "share": share} for at, share in bins
-                    ]
+                    points = [(when, round(at, 9), share) for at, share in bins]
                 else:
-                    rows += [
-                        run | {"series": f"{name}, {when}", "index": 0, "share": x[time]}
-                        for name, x in selective.items()
-                    ]
+                    points = [(f"{name}, {when}", 0, share[time]) for name, share in selective.items()]
+                rows += [run | {"series": name, "index": at, "share": share} for name, at, share in points]
         keys = "series", "index"
         table = study.averaged(
             pd.DataFrame(rows), "share", Measure(SHARE), *keys, each_seed=not is_curve, is_curve=is_curve
@@ -56,16 +52,12 @@ class Selectivity(LayerAnalysis):
             welch = scipy.stats.ttest_ind(*np.hstack(pooled), equal_var=False, nan_policy="omit")
             note += " With all units pooled, as in the paper, "
             note += f"Welch's t of before against after is {welch.statistic:.2f}."
-            axes = {
-                "x": "index",
-                "x_label": "Selectivity (vertical is positive)",
-                "y_label": "Share of units",
-            }
-            chart = Chart(kind="lines", title="Selectivity", x_mark=0, note=note, columns=3, **axes)
-        else:
-            table = table.sort_values(
-                "series", key=lambda names: names.str.startswith("angled"), kind="stable"
+            axes = {"x_label": "Selectivity (vertical is positive)", "y_label": "Share of units"}
+            chart = Chart(
+                kind="lines", title="Selectivity", x="index", x_mark=0, note=note, columns=3, **axes
             )
+        else:
+            table = table.iloc[np.argsort(table["series"].str.startswith("angled"), kind="stable")]
             y_label = f"Share of units with selectivity beyond {SELECTIVE}"
             chart = Chart(kind="dots", title="Selective units", y_label=y_label, note=note, columns=3)
         ranges = ranged(vertical_gain=(-1, 1), angled_gain=(-1, 1), vertical_minus_angled_gain=(-2, 2))
@@ -73,11 +65,9 @@ class Selectivity(LayerAnalysis):
 
 
 def grating_selectivity(recording: Recording) -> Floats:
-    activity, vertical, grating = (
-        recording.activity,
-        recording.variables["vertical"],
-        recording.variables["grating"],
-    )
+    activity = recording.activity
+    vertical = recording.variables["vertical"]
+    grating = recording.variables["grating"]
     first, second = (activity[grating & (vertical == side)][:FRAMES_COMPARED] for side in (True, False))
     # The approach is the same before both gratings, and counts once. Recordings of format 1 lack `ended`.
     approach = vertical & ~grating & ~recording.variables.get("ended", np.zeros_like(grating))

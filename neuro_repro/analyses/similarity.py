@@ -39,9 +39,7 @@ class Similarity(LayerAnalysis):
             run | {"cosine": mean_cosine(self._compared(recording))}
             for run, recording in self.recordings(study)
         )
-        y_label = (
-            f"Mean cosine of two {'states' if self.cells == 'all' else 'corners'} ({self.layer_name(study)})"
-        )
-        return study.summarised(
-            samples, "cosine", Measure(CORRELATION), title="Similarity of states", y_label=y_label
-        )
+        pair = "states" if self.cells == "all" else "corners"
+        y_label = f"Mean cosine of two {pair} ({self.layer_name(study)})"
+        looks = {"title": "Similarity of states", "y_label": y_label}
+        return study.summarised(samples, "cosine", Measure(CORRELATION), **looks)

@@ -52,23 +52,14 @@ class Splitting(LayerAnalysis):
             if earned < self.least_return:
                 cosines[:] = np.nan
             start, middle, end = cosines[[0, STEM_CELLS // 2, -1]]
-            rows.append(
-                run
-                | {"end_minus_middle": end - middle, "start_minus_middle": start - middle, "return": earned}
-            )
+            measures = {"end_minus_middle": end - middle, "start_minus_middle": start - middle}
+            rows.append(run | measures | {"return": earned})
             profiles.append(pd.DataFrame(run | {"stem": np.arange(1, STEM_CELLS + 1), "cosine": cosines}))
         samples = pd.DataFrame(rows)
         counts = samples.groupby("condition", sort=False)["end_minus_middle"].count()
         counted = ", ".join(f"{name} {count}" for name, count in counts.items())
         note = f"Only runs with a return of {self.least_return:g} or more count: {counted}."
         axes = {"x_label": "Cell of the stem, from the start", "y_label": "Cosine of left and right trials"}
-        chart, table = study.profile(
-            pd.concat(profiles),
-            "stem",
-            "cosine",
-            CORRELATION,
-            title="Splitting along the stem",
-            note=note,
-            **axes,
-        )
+        looks = {"title": "Splitting along the stem", "note": note}
+        chart, table = study.profile(pd.concat(profiles), "stem", "cosine", CORRELATION, **axes, **looks)
         return Findings(chart, table, samples, ranged(end_minus_middle=(-2, 2), start_minus_middle=(-2, 2)))

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from neuro_repro.analyses.common.recorded import PlayAnalysis
-from neuro_repro.analyses.common.study import Findings, Study, panel_names, ranged
+from neuro_repro.analyses.common.study import (
+    HEATMAP_COLUMNS,
+    Findings,
+    Study,
+    panel_names,
+    ranged,
+    unit_range,
+)
 from neuro_repro.figures.chart import Chart
 from neuro_repro.measures.statistics import SHARE, Floats
 from neuro_repro.measures.tuning import bin_edges, monotonicity, tuning_curves
@@ -33,22 +40,18 @@ class Tuning(PlayAnalysis):
             recording, trends = self.analysed_steps(path), {}
             varies = np.ptp(recording.activity, axis=0) > 0
             for name in self.variables_in(phase):
-                edges = bin_edges(recording.variables[name], BINS)
-                curves = tuning_curves(
-                    recording.activity[:, varies], recording.variables[name], edges, LEAST_SAMPLES
-                )
-                trends[name] = pd.Series(
-                    monotonicity(curves) if np.isfinite(curves).all(1).sum() >= LEAST_BINS else [],
-                    dtype=float,
-                )
+                values = recording.variables[name]
+                edges = bin_edges(values, BINS)
+                curves = tuning_curves(recording.activity[:, varies], values, edges, LEAST_SAMPLES)
+                has_trend = np.isfinite(curves).all(1).sum() >= LEAST_BINS
+                trends[name] = pd.Series(monotonicity(curves) if has_trend else [], dtype=float)
                 maps.append(_sorted_by_peak(curves, edges).assign(**run, variable=name))
             monotonic = {name: trends[name].abs() >= MONOTONIC for name in self._trends(phase)}
             rising = next((trends[name][units] > 0).mean() for name, units in monotonic.items())
             measures = {f"monotonic_in_{name}": units.mean() for name, units in monotonic.items()}
-            samples.append(
-                run | measures | {"rarer_sign": min(rising, 1 - rising), "constant_units": (~varies).sum()}
-            )
             ranges |= dict.fromkeys(measures, SHARE)
+            measures |= {"rarer_sign": min(rising, 1 - rising), "constant_units": (~varies).sum()}
+            samples.append(run | measures)
         table = pd.concat(maps, ignore_index=True)
         table["panel"] = panel_names(study.run_labels(table, "checkpoint", "seed"), table["variable"])
         note = (
@@ -58,15 +61,12 @@ class Tuning(PlayAnalysis):
         )
         title = f"Tuning ({self.layer_name(study)})"
         chart = Chart(kind="heatmaps", title=title, y_label="Units, by peak", note=note, columns=3)
-        return Findings(
-            chart, table[["condition", "panel", "x", "y", "value"]], pd.DataFrame(samples), ranged(**ranges)
-        )
+        return Findings(chart, table[HEATMAP_COLUMNS], pd.DataFrame(samples), ranged(**ranges))
 
 
 def _sorted_by_peak(curves: Floats, edges: Floats) -> pd.DataFrame:
     """The cells of a heat map: x is a bin's centre and y a unit's rank."""
-    scaled = pd.DataFrame(curves, ((edges[1:] + edges[:-1]) / 2).round(2))
-    scaled = (scaled - scaled.min()) / (scaled.max() - scaled.min())
+    scaled = unit_range(pd.DataFrame(curves, ((edges[1:] + edges[:-1]) / 2).round(2)))
     order = np.argsort(scaled.fillna(-1).to_numpy().argmax(0), kind="stable")
     cells = scaled[order].set_axis(range(len(order)), axis=1).round(2)
     return cells.rename_axis(index="x").reset_index().melt("x", var_name="y")

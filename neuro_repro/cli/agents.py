@@ -68,10 +68,8 @@ def record(
     assignments: TaskChanges = None,
 ) -> None:
     """Record layers of saved agents as they do their task."""
-    sources, changes = (
-        probe.checkpoints_in(checkpoint) if checkpoint.is_dir() else {"": checkpoint},
-        assignments or [],
-    )
+    sources = probe.checkpoints_in(checkpoint) if checkpoint.is_dir() else {"": checkpoint}
+    changes = assignments or []
     files, hashes = {}, []
     for name, path in sources.items():
         saved = probe.open_checkpoint(path, plugin, changes)
@@ -85,12 +83,9 @@ def record(
         # Each file has a ledger of its own, so that recording one layer removes no other.
         for file in (file for own in files.values() for file in own.values()):
             check_free(out, file, [file])
+        options = steps, seed, untrained
         pool.map(
-            _record_to,
-            [
-                (out, own, path, plugin, changes, list(own), steps, seed, untrained)
-                for path, own in files.items()
-            ],
+            _record_to, [(out, own, path, plugin, changes, [*own], *options) for path, own in files.items()]
         )
 
 

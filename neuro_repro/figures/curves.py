@@ -46,9 +46,8 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         if len(rows) > MARKED_POINTS:
             style["marker"] = ""
             if seeds.size:
-                axes.plot(
-                    x, seeds, color=style["color"] if len(groups) > 1 else GREY, alpha=0.7, linewidth=0.5
-                )
+                colour = style["color"] if len(groups) > 1 else GREY
+                axes.plot(x, seeds, color=colour, alpha=0.7, linewidth=0.5)
             else:
                 axes.fill_between(x, rows["low"], rows["high"], color=style["color"], alpha=0.2, linewidth=0)
         else:
@@ -57,12 +56,8 @@ def draw_lines(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
             axes.plot(x, rows["mean"], alpha=0)  # Shifted lines do not count towards the axes' limits.
             axes.vlines(x, rows["low"], rows["high"], alpha=0)
             if rows["low"].notna().any():  # Side by side, so that no interval hides another.
-                place = offset_copy(
-                    place,
-                    axes.figure,
-                    min(2.5, 10 / len(groups)) * (index - (len(groups) - 1) / 2),
-                    units="points",
-                )
+                shift = min(2.5, 10 / len(groups)) * (index - (len(groups) - 1) / 2)
+                place = offset_copy(place, axes.figure, shift, units="points")
             if seeds.size:
                 axes.plot(x, seeds, color=style["color"], transform=place, **SEED_POINT)
             axes.vlines(x, rows["low"], rows["high"], color=style["color"], linewidth=0.9, transform=place)
@@ -93,12 +88,8 @@ def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         axes.vlines(x, row.low, row.high, color=colour)
         axes.plot(x, row.mean, **styles[row.series], markersize=6)
         if seeds.size:  # Beside the interval, so that neither hides the other.
-            axes.plot(
-                x + np.linspace(0.12, 0.36, len(seeds)),
-                seeds,
-                color=colour,
-                **SEED_POINT | {"markersize": 3.5},
-            )
+            beside = x + np.linspace(0.12, 0.36, len(seeds))
+            axes.plot(beside, seeds, color=colour, **SEED_POINT | {"markersize": 3.5})
     slant = {"rotation": 40, "ha": "right"} if len(panel) > 3 else {}
     axes.set_xticks(range(len(panel)), [fill(name, 30 if slant else 14) for name in panel["series"]], **slant)
     axes.set_xlim(-0.6, len(panel) - 0.4)

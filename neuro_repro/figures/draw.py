@@ -76,9 +76,8 @@ def _figure(chart: Chart, table: pd.DataFrame, page_width: float | None) -> Figu
     for index, (name, panel) in enumerate(panels):
         draw_panel, _, projection = KINDS[panel["kind"].iloc[0] if "kind" in panel else chart.kind]
         axes = figure.add_subplot(rows, columns, index + 1, projection=projection)
-        axes.set_title(
-            "\n".join(fill(line, max(24, int(width * 16 / zoom))) for line in str(name).splitlines())
-        )
+        letters = max(24, int(width * 16 / zoom))
+        axes.set_title("\n".join(fill(line, letters) for line in str(name).splitlines()))
         legend |= draw_panel(axes, chart, panel)
         if "x_label" in panel:
             axes.set_xlabel(panel["x_label"].iloc[0])
@@ -100,7 +99,6 @@ def _add_legend(figure: Figure, handles: list[Any], labels: list[str], page_widt
         figure.axes[0].legend(handles, labels, frameon=True, edgecolor="none")
         return
     figure.set_figwidth(page_width or figure.get_figwidth() + 0.6 + label_width)
-    figure.set_figheight(
-        max(figure.get_figheight(), 0.2 * sum(label.count("\n") + 1 for label in labels) + 1)
-    )
+    lines = sum(label.count("\n") + 1 for label in labels)
+    figure.set_figheight(max(figure.get_figheight(), 0.2 * lines + 1))
     figure.legend(handles, labels, loc="outside right center")

@@ -17,9 +17,8 @@ def draw_heatmap(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]
     colours = colormaps["viridis"].with_extremes(bad=EMPTY)
     mesh = axes.pcolormesh(grid.columns, grid.index, grid, cmap=colours, vmin=0, vmax=1, rasterized=True)
     axes.figure.colorbar(mesh, ax=axes, ticks=[0, 0.5, 1], aspect=25, pad=0.03).outline.set_visible(False)
-    axes.set(
-        xlabel=chart.x_label or panel["panel"].iloc[0].rpartition(", ")[2].capitalize(), ylabel=chart.y_label
-    )
+    x_label = chart.x_label or panel["panel"].iloc[0].rpartition(", ")[2].capitalize()
+    axes.set(xlabel=x_label, ylabel=chart.y_label)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True))
     return {}

@@ -36,13 +36,8 @@ def draw_maze(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
 
 
 def draw_view(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
-    axes.imshow(
-        panel.pivot(index="row", columns="column", values="grey"),
-        cmap="gray",
-        vmin=0,
-        vmax=255,
-        interpolation="nearest",
-    )
+    image = panel.pivot(index="row", columns="column", values="grey")
+    axes.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     axes.set_axis_off()
     return {}
 
@@ -52,21 +47,14 @@ def draw_field(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     image[panel["row"], panel["column"]] = panel["activity"]
     axes.imshow(image, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
     goals = panel[panel["goal"]]
-    star: dict[str, Any] = {
-        "marker": "*",
-        "color": "white",
-        "markeredgecolor": INK,
-        "markeredgewidth": 0.5,
-        "markersize": 8,
-        "linestyle": "",
-    }
+    star: dict[str, Any] = {"marker": "*", "markersize": 8, "linestyle": ""}
+    star |= {"color": "white", "markeredgecolor": INK, "markeredgewidth": 0.5}
     axes.plot(goals["column"], goals["row"], **star)
     axes.title.set_fontsize(text_size(6.5))
     axes.set_axis_off()
     scale = {"peak": 1.0, "half of it": 0.5, "silent": 0.0}
-    return {"reward": Line2D([], [], **star)} | {
-        name: Patch(color=colormaps["viridis"](v)) for name, v in scale.items()
-    }
+    patches = {name: Patch(color=colormaps["viridis"](value)) for name, value in scale.items()}
+    return {"reward": Line2D([], [], **star)} | patches
 
 
 def draw_map(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
@@ -78,9 +66,8 @@ def draw_map(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         axes.add_collection3d(Line3DCollection(links, colors=GREY, linewidths=0.5))
     axes.computed_zorder = False
     axes.patch.set_alpha(0)  # It would cover the neighbour's label.
-    axes.scatter(
-        *points.T, c=[QUADRANTS[name] for name in panel["quadrant"]], s=11, depthshade=False, zorder=3
-    )
+    colours = [QUADRANTS[name] for name in panel["quadrant"]]
+    axes.scatter(*points.T, c=colours, s=11, depthshade=False, zorder=3)
     axes.scatter(*points[panel["goal"]].T, c=INK, marker="*", s=70, depthshade=False, zorder=4)
     axes.view_init(elev=50, azim=-60)
     for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), ("PC 1", "PC 2", "PC 3"), strict=True):

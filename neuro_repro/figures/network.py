@@ -26,39 +26,23 @@ def draw_network(axes: Any, _: Chart, panel: pd.DataFrame) -> dict[str, Any]:
     names = list(panel["network"].unique())
     trunk = [name for name in names if name in TRUNK]
     heads = dict(zip(itertools.chain([1, -1], itertools.count(-3, -2)), names[len(trunk) :], strict=False))
-    chains = {0: panel[panel["network"].isin(trunk)]} | {
-        y: panel[panel["network"] == name] for y, name in heads.items()
-    }
+    chains = {0: panel[panel["network"].isin(trunk)]}
+    chains |= {y: panel[panel["network"] == name] for y, name in heads.items()}
     fork = None
     for y, layers in chains.items():
         previous = fork
         for x, layer in enumerate(layers.itertuples(), len(chains[0]) if y else 0):
             colour = COLOURS.get(layer.network, ORANGE)
             frame = {"boxstyle": "round,pad=0.45", "facecolor": to_rgba(colour, 0.15), "edgecolor": colour}
-            box = axes.text(
-                x,
-                y,
-                f"{layer.layer}\n{layer.shape}\n{layer.detail}",
-                ha="center",
-                va="center",
-                fontsize=text_size(6.5),
-                bbox=frame,
-            )
+            text = f"{layer.layer}\n{layer.shape}\n{layer.detail}"
+            box = axes.text(x, y, text, ha="center", va="center", fontsize=text_size(6.5), bbox=frame)
             if previous:
-                arrow = {
-                    "arrowstyle": "->",
-                    "color": INK,
-                    "patchA": previous.get_bbox_patch(),
-                    "patchB": box.get_bbox_patch(),
-                }
+                ends = {"patchA": previous.get_bbox_patch(), "patchB": box.get_bbox_patch()}
+                arrow = {"arrowstyle": "->", "color": INK, **ends}
                 axes.annotate("", box.get_position(), previous.get_position(), arrowprops=arrow, zorder=4)
             previous = box
         fork = fork or previous
     width = len(chains[0]) + max((len(chains[y]) for y in heads), default=0)
     axes.set(xlim=(-0.5, width - 0.5), ylim=(min(-1, *chains) - 0.6, 1.6))
     axes.set_axis_off()
-    return {
-        name: Patch(color=COLOURS.get(name, ORANGE), alpha=0.5)
-        for name in panel["network"].unique()
-        if name != "image"
-    }
+    return {name: Patch(color=COLOURS.get(name, ORANGE), alpha=0.5) for name in names if name != "image"}

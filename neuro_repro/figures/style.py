@@ -41,10 +41,8 @@ def text_size(points: float) -> float:
 
 def colours(count: int) -> list[Any]:
     cycle = matplotlib.rcParams["axes.prop_cycle"]
-    if (
-        cycle != matplotlib.rcParamsDefault["axes.prop_cycle"]
-        and len(own := cycle.by_key().get("color", ())) >= count
-    ):
+    own = cycle.by_key().get("color", ())
+    if cycle != matplotlib.rcParamsDefault["axes.prop_cycle"] and len(own) >= count:
         return list(own[:count])
     if count == 2:
         return [BLUE, VERMILION]

@@ -3,6 +3,7 @@
 All of their distinct patches are numbered once; a call then computes those of its own images.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -64,20 +65,13 @@ class BatchEncoder:
     """The runs share their images. A call takes at most `most_images` for each run."""
 
     def __init__(self, layout: Layout, atlas: Atlas, weights: Array, most_images: int) -> None:
-        rows = [
-            min(most_images * layer.positions[0] * layer.positions[1], atlas.most_rows)
-            for layer in layout.layers
-        ]
+        rows = [min(most_images * prod(layer.positions), atlas.most_rows) for layer in layout.layers]
         sizes = np.array(rows)[:, None] * np.column_stack([atlas.bounds[:, 1], layout.table[:, OUTPUTS]])
         starts = np.vstack([[0, 0], sizes.cumsum(0)])
         runs, (indices, numbers) = len(weights), starts[-1]
         counts, slots = np.zeros((runs, len(rows)), np.int64), np.full(atlas.most_rows, -1, np.int32)
-        self._shared = (
-            weights,
-            layout.table,
-            atlas,
-            _Pass(counts, starts, np.empty((runs, indices), np.int32), aligned(runs, numbers), slots),
-        )
+        last = _Pass(counts, starts, np.empty((runs, indices), np.int32), aligned(runs, numbers), slots)
+        self._shared = weights, layout.table, atlas, last
         self._gradients = aligned(numbers), aligned(1, layout.size)
         self._size = layout.layers[-1].outputs
 
@@ -117,9 +111,8 @@ class FrameEncoder(BatchEncoder):
 def _layer(last: _Pass, table: Array, atlas: Atlas, work: Array, run: int, layer: int) -> tuple[Array, Array]:
     """A layer's windows, and its rows in `work`."""
     count, taps = last.counts[run, layer], atlas.bounds[layer, 1] if layer else 1
-    return view(last.windows[run], last.starts[layer, 0], count, taps), view(
-        work, last.starts[layer, 1], count, table[layer, OUTPUTS]
-    )
+    windows = view(last.windows[run], last.starts[layer, 0], count, taps)
+    return windows, view(work, last.starts[layer, 1], count, table[layer, OUTPUTS])
 
 
 @kernel
@@ -209,10 +202,8 @@ def _learn(
             scatter_rows(dlatents[part][run], rows[run, part], dy)
         for layer in range(len(table) - 1, -1, -1):
             windows, y = _layer(last, table, atlas, last.work[run], run, layer)
-            matrix, dmatrix = (
-                layer_weights(weights[run], table, layer),
-                layer_weights(gradient[0], table, layer),
-            )
+            matrix = layer_weights(weights[run], table, layer)
+            dmatrix = layer_weights(gradient[0], table, layer)
             if table[layer, RELU]:
                 relu_backward(y, dy)
             if table[layer, KIND] == PATCH:

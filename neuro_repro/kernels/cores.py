@@ -108,11 +108,8 @@ def run_steps(drives: Array, weights: Array, state: Array, tape: Tape, first: in
                 store(gates, i, j, _tanh(total) if kind == RNN or j // units == 2 else _sigmoid(total))
             for j in range(0, units, LANES):
                 if kind == GRU:
-                    tanh = _tanh(
-                        fma(
-                            load(gates, i, j), load(gates, i, 2 * units + j), load(drives, row, 2 * units + j)
-                        )
-                    )
+                    share = load(gates, i, 2 * units + j)
+                    tanh = _tanh(fma(load(gates, i, j), share, load(drives, row, 2 * units + j)))
                     store(new, i, j, tanh)
                     output = fma(load(gates, i, units + j), subtract(load(before, i, j), tanh), tanh)
                 elif kind == LSTM:
@@ -150,13 +147,11 @@ def backward_through(weights: Array, tape: Tape, dafter: Array, ddrives: Array, 
     carried, dcells = np.zeros((environments, units), np.float32), np.zeros((environments, units), np.float32)
     ddrive = np.empty((environments, kind * units), np.float32)
     for step in range(steps - 1, -1, -1):
-        gate, dgate, new, before, cells = (
-            tape.gates[step],
-            dgates[step],
-            tape.new[step],
-            tape.before[step],
-            tape.cells[step],
-        )
+        gate = tape.gates[step]
+        dgate = dgates[step]
+        new = tape.new[step]
+        before = tape.before[step]
+        cells = tape.cells[step]
         dstates = dafter[step]
         for i in range(environments):
             for j in range(0, units, LANES):

@@ -45,26 +45,16 @@ class Numbering:
             part = slice(first, first + GRIDS_AT_ONCE)
             if self.count + numbers[part].size >= len(self._windows):
                 self._grow(self.count + numbers[part].size)
-            self.count = _number(
-                grids[part],
-                height,
-                width,
-                down,
-                across,
-                self._table,
-                self._windows,
-                self.count,
-                numbers[part],
-            )
+            seen = self._table, self._windows, self.count
+            self.count = _number(grids[part], *self.window, *self.strides, *seen, numbers[part])
         return numbers
 
     def _grow(self, needed: int) -> None:
         seen = self.windows.reshape(self.count, *self.window)
         self._windows = np.empty((1 << needed.bit_length(), self._windows.shape[1]), seen.dtype)
         self._table = np.zeros(2 * len(self._windows), np.int32)
-        _number(
-            seen, *self.window, 1, 1, self._table, self._windows, 0, np.empty((len(seen), 1, 1), np.int32)
-        )
+        numbers = np.empty((len(seen), 1, 1), np.int32)
+        _number(seen, *self.window, 1, 1, self._table, self._windows, 0, numbers)
 
 
 @kernel
@@ -94,9 +84,8 @@ def _number(
         for i in range(len(corners)):
             corner, code = origin + corners[i], np.uint64(0)
             for tap in range(taps):
-                code = (code << np.uint64(7) | code >> np.uint64(57)) + np.uint64(
-                    cells[corner + offsets[tap]]
-                ) * ODD
+                cell = np.uint64(cells[corner + offsets[tap]])
+                code = (code << np.uint64(7) | code >> np.uint64(57)) + cell * ODD
             slots[i] = ((code ^ code >> np.uint64(32)) * ODD >> np.uint64(32)) & mask
             prefetch(table, np.int64(slots[i]))
         for slot in slots:

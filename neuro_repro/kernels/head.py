@@ -105,10 +105,8 @@ def _backward(
 ) -> tuple[Array, Array]:
     runs, rows, _ = dout.shape
     dweights, dinput = np.empty_like(weights), narrow_stack(runs, rows, inputs)
-    dwork, scratch = (
-        aligned_floats(work.shape[1]),
-        aligned_floats((table[:, INPUTS] * table[:, OUTPUTS]).max()),
-    )
+    dwork = aligned_floats(work.shape[1])
+    scratch = aligned_floats((table[:, INPUTS] * table[:, OUTPUTS]).max())
     for run in range(runs):
         dy = _activations(dwork, starts, rows, len(table))
         copy_rows(dout[run], dy)

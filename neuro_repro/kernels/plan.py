@@ -42,11 +42,8 @@ def make_plan(images: Array, layout: Layout) -> Plan:
     indices: list[Array] = []
     sections, used = [], 0
     for windows, kind in zip(layer_windows, layout.table[:, KIND], strict=True):
-        lists = (
-            _pairs(windows)
-            if kind == PATCH
-            else (nothing, windows.ravel() if kind == POOL else nothing, nothing, nothing)
-        )
+        sources = windows.ravel() if kind == POOL else nothing
+        lists = _pairs(windows) if kind == PATCH else (nothing, sources, nothing, nothing)
         bounds = used + np.cumsum([0, *map(len, lists)])
         sections.append([len(windows), *bounds])
         indices += lists

@@ -89,11 +89,8 @@ class Recurrence(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, dafter: Tensor) -> tuple[Tensor | None, ...]:
-        return (
-            *map(torch.from_numpy, _unwind(ctx.matrices, ctx.tape, dafter.contiguous().numpy())),
-            None,
-            None,
-        )
+        gradients = _unwind(ctx.matrices, ctx.tape, dafter.contiguous().numpy())
+        return *map(torch.from_numpy, gradients), None, None
 
 
 @kernel
@@ -110,11 +107,9 @@ def _recur(drives: Array, matrices: Array, state: Array, tapes: Tape) -> None:
 
 @kernel
 def _unwind(matrices: Array, tapes: Tape, dafter: Array) -> tuple[Array, Array]:
-    ddrives, dgates, dmatrices = (
-        np.zeros_like(tapes.gates),
-        np.empty_like(tapes.gates[0]),
-        np.empty_like(matrices),
-    )
+    ddrives = np.zeros_like(tapes.gates)
+    dgates = np.empty_like(tapes.gates[0])
+    dmatrices = np.empty_like(matrices)
     for run in range(len(matrices)):
         rows = tapes.rows[run].size
         backward_through(

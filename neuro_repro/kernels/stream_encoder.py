@@ -24,12 +24,8 @@ class StreamEncoder:
         self._frames = Numbering((1, image[0] * image[1] // 8), (1, 1), np.uint64)
         self._numberings = [Numbering((first.window[0], self._words), (first.stride, self._words), np.uint64)]
         self._numberings += [Numbering(layer.window, (layer.stride, layer.stride)) for layer in layers[1:]]
-        self.layers = [
-            (MapLayer if index and not layer.is_map and layer.taps > 1 else StreamLayer)(
-                layer.outputs, layer.relu
-            )
-            for index, layer in enumerate(layers)
-        ]
+        kinds = [MapLayer if i and not x.is_map and x.taps > 1 else StreamLayer for i, x in enumerate(layers)]
+        self.layers = [kind(layer.outputs, layer.relu) for kind, layer in zip(kinds, layers, strict=True)]
         self._image, self._rows = image, np.empty(0, np.int32)
 
     @property
@@ -47,9 +43,8 @@ class StreamEncoder:
         numbers = self._frames.number(frames.reshape(len(frames), 1, -1).view(np.uint64)).ravel()
         if self._frames.count > known:
             unseen = self._frames.windows[known:].view(np.uint8).reshape(-1, *self._image)
-            grids = _strips(
-                padded_for(self._first, unseen), self._first.window[1], self._first.stride, self._words
-            )
+            first = self._first
+            grids = _strips(padded_for(first, unseen), first.window[1], first.stride, self._words)
             for index, (numbering, layer) in enumerate(zip(self._numberings, self.layers, strict=True)):
                 done = numbering.count
                 grids = numbering.number(padded_for(self._sizes[index], grids) if index else grids)
@@ -71,11 +66,9 @@ class StreamEncoder:
         gradients = []
         for index in range(len(self.layers) - 1, lowest - 1, -1):
             x, windows = self._inputs(index, 0)
-            dx = (
-                self.layers[index - 1].zero_gradient(self._numberings[index - 1].count)
-                if index > lowest
-                else x[:0]
-            )
+            dx = x[:0]
+            if index > lowest:
+                dx = self.layers[index - 1].zero_gradient(self._numberings[index - 1].count)
             if index == len(self.layers) - 1 > lowest:
                 scatter_rows(dbelow, rows, dx)
             gradients.append(self.layers[index].backward(x, windows, dx))

@@ -1,6 +1,7 @@
 """Decoders: from features [samples, size] of the training trials, predict variables in the held-out ones."""
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_factor, cho_solve, lstsq
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
@@ -91,3 +92,10 @@ def _most_likely(squares: Floats, targets: Floats) -> tuple[Floats, Floats]:
         costs.append(np.log(np.where(signal > 0, signal, 1)) + np.log(variances).mean(1, keepdims=True))
     length, noise = np.divmod(np.concatenate(costs).argmin(0), len(NOISE_RATIOS))
     return LENGTHS[length], NOISE_RATIOS[noise]
+
+
+def with_full_at_each_dims(scores: pd.DataFrame) -> pd.DataFrame:
+    """For a figure, in which the score of all units is a level line."""
+    is_full = scores["method"] == "full"
+    level = [scores[is_full].assign(dims=dims) for dims in scores.loc[~is_full, "dims"].unique()]
+    return pd.concat([scores[~is_full], *level])

@@ -145,10 +145,8 @@ def compare_responses(
     sides = {"first": first, "second": second} | {
         f"untrained {name}": twin for name, twin in untrained.items()
     }
-    whole, splitting = (
-        {name: Pattern(side.means()) for name, side in sides.items()},
-        stream(seed, "compare/halves"),
-    )
+    whole = {name: Pattern(side.means()) for name, side in sides.items()}
+    splitting = stream(seed, "compare/halves")
 
     def measured(weights: dict[str, Floats], splits: int) -> dict[str, Floats]:
         patterns = whole | {name: Pattern(sides[name].means(own)) for name, own in weights.items()}
@@ -202,9 +200,7 @@ def _with_intervals(name: str, values: Floats, draws: list[Floats]) -> list[dict
 def _shuffled(first: Pattern, second: Pattern, random: np.random.Generator) -> Floats:
     """[shuffles, measures], with the first's conditions in random orders."""
     (ranks, products), (other_ranks, other_products) = first.over(first.visited), second.over(second.visited)
-    ours, theirs = (
-        np.array([squareform(ranks), products]),
-        np.array([squareform(other_ranks) / 2, other_products]),
-    )
+    ours = np.array([squareform(ranks), products])
+    theirs = np.array([squareform(other_ranks) / 2, other_products])
     orders = (random.permutation(len(products)) for _ in range(SHUFFLES))
     return np.array([np.einsum("mij,mij->m", ours.take(o, 1).take(o, 2), theirs) for o in orders])

@@ -5,6 +5,7 @@ from textwrap import indent
 
 from neuro_repro.pipeline.notices import design_lines
 from neuro_repro.spec.experiment import Experiment
+from neuro_repro.spec.phase import Phase
 from neuro_repro.training.schedule import finish_seconds, waves
 
 SETTINGS_LISTED = 20
@@ -19,15 +20,7 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
     if rest := variants[SETTINGS_LISTED:]:
         yield f"  and {len(rest)} more"
     for phases in zip(*(variant.phases for variant in variants), strict=True):
-        summaries = dict.fromkeys(
-            f"{phase.length:,} {phase.unit}{'' if phase.learn else ' without learning'}"
-            + "".join(
-                f", {key} {' and '.join(parts)}"
-                for key in ("freeze", "reset", "keep")
-                if (parts := getattr(phase, key))
-            )
-            for phase in phases
-        )
+        summaries = dict.fromkeys(map(_summary, phases))
         yield f"Phase {phases[0].name}: {'; or '.join(summaries)}"
         for drawing in dict.fromkeys(phase.env.drawing for phase in phases):
             yield indent(drawing, "  ")
@@ -36,6 +29,12 @@ def describe(experiment: Experiment, jobs: int) -> Iterator[str]:
         finish_seconds(wave, jobs) for wave in waves(variants, experiment.seeds, jobs, None)
     )
     yield f"Estimated time on {jobs} {'core' if jobs == 1 else 'cores'}: about {_duration(seconds)}."
+
+
+def _summary(phase: Phase) -> str:
+    length = f"{phase.length:,} {phase.unit}{'' if phase.learn else ' without learning'}"
+    changes = {"freeze": phase.freeze, "reset": phase.reset, "keep": phase.keep}
+    return ", ".join([length, *(f"{key} {' and '.join(parts)}" for key, parts in changes.items() if parts)])
 
 
 def _duration(seconds: float) -> str:

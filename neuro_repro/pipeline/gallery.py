@@ -30,13 +30,11 @@ def gallery(by_spec: dict[Path, list[Claim]]) -> Iterator[str]:
         "[towers-recipes](towers-recipes) the second's agents beside our quicker ones."
     )
     counts = Counter((claim["paper"], claim["verdict"]) for claims in by_spec.values() for claim in claims)
-    yield _table(
-        ["Paper", *map(str.capitalize, VERDICTS)],
-        [
-            [f"[{name}](../docs/{page})", *(str(counts[paper, v]) for v in VERDICTS)]
-            for paper, (name, page) in PAPERS.items()
-        ],
-    )
+    rows = [
+        [f"[{name}](../docs/{page})", *(str(counts[paper, verdict]) for verdict in VERDICTS)]
+        for paper, (name, page) in PAPERS.items()
+    ]
+    yield _table(["Paper", *map(str.capitalize, VERDICTS)], rows)
     for paper, (name, _) in PAPERS.items():
         yield f"## {name}"
         for folder, claims in by_spec.items():
@@ -51,13 +49,8 @@ def _section(folder: Path, claims: list[Claim]) -> Iterator[str]:
     from neuro_repro.figures.report import page_width  # Pillow would slow every command's start.
 
     charts = sorted(folder.glob("*.json"), key=lambda path: (not path.stem[0].isdigit(), path.stem.lower()))
-    places = [
-        max(
-            (i for i, chart in enumerate(charts) if _shows(chart.stem, claim["panel"])),
-            default=len(charts) - 1,
-        )
-        for claim in claims
-    ]
+    shown = [[i for i, chart in enumerate(charts) if _shows(chart.stem, claim["panel"])] for claim in claims]
+    places = [max(indices, default=len(charts) - 1) for indices in shown]
     for index, chart in enumerate(charts):
         width = min(WIDEST, page_width(chart.with_suffix(".png")))
         title = escape(json.loads(chart.read_bytes())["title"])
@@ -76,14 +69,8 @@ def _row(claim: Claim) -> list[str]:
     )
     ours = f"{value} ({low} to {high})" if low else value
     text = claim["claim"] + (f" Decided by {claim['test']}." if claim.get("test") else "")
-    return [
-        claim["panel"],
-        escape(text, quote=False).replace("|", r"\|"),
-        paper,
-        ours,
-        claim["seeds"],
-        f"**{claim['verdict']}**",
-    ]
+    text = escape(text, quote=False).replace("|", r"\|")
+    return [claim["panel"], text, paper, ours, claim["seeds"], f"**{claim['verdict']}**"]
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

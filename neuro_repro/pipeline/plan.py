@@ -31,17 +31,11 @@ def plan(spec: Path, folder: Path) -> None:
     experiment = load_experiment(spec)
     kinds = [module for variant in experiment.variants for module in kind_modules(variant.phases)]
     both = [*kinds, *(module for analysis in experiment.analyses for module in analysis.modules())]
-    tables = {
-        file: code
-        for file, code in fingerprint([f"{__package__}.train"]).items()
-        if file == "pipeline/train.py"
-    }
+    tables = {"pipeline/train.py": fingerprint([f"{__package__}.train"])["pipeline/train.py"]}
+    recordings = recorded_files(wanted_recordings(experiment, folder), folder)
     parts = {
         "train": (experiment.settings, training_code(*kinds) | tables),
-        "record": (
-            recorded_files(wanted_recordings(experiment, folder), folder),
-            fingerprint([f"{__package__}.record", *both]),
-        ),
+        "record": (recordings, fingerprint([f"{__package__}.record", *both])),
         "analyse": (experiment.questions, fingerprint([f"{__package__}.analyse.stage", *both])),
     }
     for stage, (settings, code) in parts.items():
@@ -55,9 +49,8 @@ def track(spec: Path) -> None:
         raise InputError(f"{INDEX}: not found. Run track in the root of a neuro-repro checkout.")
     experiment = load_experiment(spec)
     # The name goes into the pipeline's shell commands.
-    if spec.resolve().parent != SPECS.resolve() or not re.fullmatch(
-        r"[A-Za-z0-9][A-Za-z0-9_-]*\.yaml", spec.name
-    ):
+    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*\.yaml", spec.name)
+    if spec.resolve().parent != SPECS.resolve() or not is_plain:
         raise InputError(f"{spec}: move it to {SPECS}/NAME.yaml, with a name of letters, digits, - and _.")
     for what, file in {"plug-in": experiment.spec.plugin, "`start_from`": experiment.spec.start_from}.items():
         if file and not (SPECS / file).resolve().is_relative_to((SPECS / "plugins").resolve()):

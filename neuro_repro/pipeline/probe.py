@@ -27,16 +27,13 @@ def open_checkpoint(path: Path, plugin: Path | None, assignments: Sequence[str] 
 
 def checkpoints_in(folder: Path) -> dict[str, Path]:
     """By their paths inside it, with numbers in order."""
-    paths = [
-        path
-        for path in folder.rglob("*.safetensors")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    inside = (path.relative_to(folder) for path in folder.rglob("*.safetensors"))
+    paths = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
     if not paths:
         raise InputError(
             f"{folder}: holds no checkpoint. Give a .safetensors file, or a folder in checkpoints/."
         )
-    names = {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+    names = {path.with_suffix("").as_posix(): folder / path for path in paths}
     return dict(sorted(names.items(), key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(12), item[0])))
 
 
@@ -44,10 +41,8 @@ def evaluate(checkpoint: Checkpoint, episodes: int, seed: int, pool: Workers) ->
     if not 1 <= episodes <= MOST_EPISODES:
         raise InputError(f"{episodes:,} episodes cannot be played; give 1 to {MOST_EPISODES:,}.")
     numbers = range(episodes)
-    jobs = [
-        (checkpoint, numbers[first : first + EPISODES_IN_A_JOB], seed)
-        for first in numbers[::EPISODES_IN_A_JOB]
-    ]
+    parts = (numbers[first : first + EPISODES_IN_A_JOB] for first in numbers[::EPISODES_IN_A_JOB])
+    jobs = [(checkpoint, part, seed) for part in parts]
     return [row for part in pool.map(recorder.evaluate, jobs) for row in part]
 
 
@@ -73,11 +68,6 @@ def record_file(
     seed: int,
     untrained: bool,
 ) -> dict[str, Recording]:
-    checkpoint = open_checkpoint(path, plugin, assignments)
-    return recorded(checkpoint, checked_layers(checkpoint, layers, steps), steps, seed, untrained)
-
-
-def recorded(
-    checkpoint: Checkpoint, layers: Sequence[str], steps: int | None, seed: int, untrained: bool
-) -> dict[str, Recording]:
-    return recorder.record(untrained_twin(checkpoint) if untrained else checkpoint, layers, steps, seed)
+    agent = open_checkpoint(path, plugin, assignments)
+    layers = checked_layers(agent, layers, steps)
+    return recorder.record(untrained_twin(agent) if untrained else agent, layers, steps, seed)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -54,16 +55,13 @@ def keyed(claims: list[dict[str, str]]) -> dict[str, dict[str, str]]:
 def gather_claims() -> None:
     """Writes claims.csv, the same numbers as DVC's metrics, and the gallery."""
     by_spec = {path.parent: read_rows(path) for path in sorted(PUBLISHED.glob("*/claims.csv"))}
-    claims = sorted(
-        (row for rows in by_spec.values() for row in rows), key=lambda row: (row["paper"], row["panel"])
-    )
+    claims = sorted(chain(*by_spec.values()), key=lambda row: (row["paper"], row["panel"]))
     write_table(PUBLISHED / "claims.csv", max((list(row) for row in claims), key=len), claims)
     metrics: dict[str, dict[str, dict[str, float]]] = {}
     for key, row in keyed(claims).items():
         numbers = {name: float(row[name]) for name in ("value", "low", "high") if row[name]}
-        metrics.setdefault(row["paper"], {})[key.partition("/")[2]] = numbers | {
-            "reproduced": int(row["verdict"] == "reproduced")
-        }
+        numbers["reproduced"] = int(row["verdict"] == "reproduced")
+        metrics.setdefault(row["paper"], {})[key.partition("/")[2]] = numbers
     write_text(PUBLISHED / "claims.json", json.dumps(metrics, indent=1) + "\n")
     write_text(PUBLISHED / "README.md", "\n\n".join(gallery(by_spec)) + "\n")
 
@@ -91,10 +89,8 @@ def gather_agents(spec: Path, out: Path) -> None:
     (phase,) = variant.phases
     for seed in experiment.seeds:
         source = AGENTS / f"{spec.stem}-{seed}"
-        copy_file(
-            source.with_suffix(".safetensors"),
-            out / variant.checkpoint_file(seed, phase, phase.checkpoints[-1]),
-        )
+        target = out / variant.checkpoint_file(seed, phase, phase.checkpoints[-1])
+        copy_file(source.with_suffix(".safetensors"), target)
         run = {"condition": variant.condition, "seed": seed, "phase": phase.name}
         rows += [run | row for row in read_rows(source.with_suffix(".csv"))]
     write_table(out / "log.csv", list(rows[0]), rows)

@@ -53,8 +53,7 @@ def record_checkpoint(
     for path, take in takes.items():
         runs[take.steps, take.control, take.layer * (take.control == "shuffled")][take.layer] = path
     for (steps, control, layer), paths in runs.items():
-        agent = (
-            shuffled(checkpoint, layer) if layer else untrained_twin(checkpoint) if control else checkpoint
-        )
+        agent = untrained_twin(checkpoint) if control == "untrained" else checkpoint
+        agent = shuffled(agent, layer) if layer else agent
         for name, recording in record(agent, list(paths), steps, agent.seed).items():
             recording.save(paths[name])

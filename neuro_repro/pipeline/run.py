@@ -31,9 +31,8 @@ class Logger(StrEnum):
 
 
 def default_folder(experiment: Experiment) -> Path:
-    return Path(
-        "out", slug(experiment.spec.name + ("" if experiment.scale == "standard" else f"-{experiment.scale}"))
-    )
+    scale = "" if experiment.scale == "standard" else f"-{experiment.scale}"
+    return Path("out", slug(experiment.spec.name + scale))
 
 
 def run_stages(

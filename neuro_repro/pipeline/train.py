@@ -78,9 +78,8 @@ def _changed_settings(experiment: Experiment, out: Path) -> list[str]:
 
 def _phases(experiment: Experiment, store: Store) -> Iterator[tuple[Variant, int, Phase, Entry]]:
     for variant in experiment.variants:
-        entries = [
-            store.entries(history_of(variant.phases, i), experiment.seeds) for i in range(len(variant.phases))
-        ]
+        histories = (history_of(variant.phases, index) for index in range(len(variant.phases)))
+        entries = [store.entries(history, experiment.seeds) for history in histories]
         for seed in experiment.seeds:
             for phase, by_seed in zip(variant.phases, entries, strict=True):
                 yield variant, seed, phase, by_seed[seed]
@@ -100,13 +99,9 @@ def _write_tables(phases: list[tuple[Variant, int, Phase, Entry]], out: Path, ex
         final = Checkpoint.load(entry.checkpoint(phase.checkpoints[-1]), experiment.plugin)
         totals = entry.about() or {}
         logged |= dict.fromkeys(totals["columns"])
-        runs.append(
-            {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.swept, **totals}
-            | {
-                "weights_sha256": final.sha256,
-                "finite": all(np.isfinite(w).all() for w in final.weights.values()),
-            }
-        )
+        run = {"condition": variant.condition, "seed": seed, "phase": phase.name, **variant.swept, **totals}
+        is_finite = all(np.isfinite(weights).all() for weights in final.weights.values())
+        runs.append(run | {"weights_sha256": final.sha256, "finite": is_finite})
 
     def rows() -> Iterator[dict[str, Any]]:
         return (run | row for run, (*_, entry) in zip(runs, phases, strict=True) for row in log_rows(entry))

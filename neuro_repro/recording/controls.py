@@ -10,9 +10,8 @@ from neuro_repro.streams import stream
 def untrained_twin(checkpoint: Checkpoint) -> Checkpoint:
     """With the weights that a run which begins with this phase starts from."""
     phase = checkpoint.phase
-    return replace(
-        checkpoint, weights=phase.agent.module(phase.env).untrained_weights(phase, checkpoint.seed)
-    )
+    weights = phase.agent.module(phase.env).untrained_weights(phase, checkpoint.seed)
+    return replace(checkpoint, weights=weights)
 
 
 def shuffled(checkpoint: Checkpoint, layer: str) -> Checkpoint:

@@ -38,11 +38,8 @@ class Recording:
                 arrays = dict(file)
             if (version := int(arrays.pop("format"))) <= RECORDING_FORMAT:
                 recording = cls(arrays.pop("activity"), arrays.pop("trial"), arrays)
-                (_,) = {
-                    recording.activity.shape[:-1],
-                    recording.trial.shape,
-                    *(a.shape for a in arrays.values()),
-                }
+                shapes = recording.activity.shape[:-1], *(array.shape for array in arrays.values())
+                (_,) = {recording.trial.shape, *shapes}
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Record it first.") from None
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError):

@@ -56,9 +56,8 @@ def evaluate(checkpoint: Checkpoint, episodes: range, seed: int) -> list[dict[st
     """A row for each episode."""
     phase = checkpoint.phase
     with phase.agent.blamed():
+        played = zip(episodes, endings(checkpoint, episodes, seed), strict=True)
         return [
             {"episode": episode, "reward": reward, **phase.env.outcome(info), "steps": steps}
-            for episode, (reward, info, steps) in zip(
-                episodes, endings(checkpoint, episodes, seed), strict=True
-            )
+            for episode, (reward, info, steps) in played
         ]

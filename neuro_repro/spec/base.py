@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    WrapValidator,
     model_validator,
 )
 from pydantic.json_schema import SkipJsonSchema
@@ -75,6 +76,18 @@ def _plain_name(name: str) -> str:
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80), AfterValidator(_plain_name)
 ]
+
+
+def one_message(advice: str) -> WrapValidator:
+    """For a field of several forms, where pydantic would object once for each."""
+
+    def check(value: Any, validate: Any) -> Any:
+        try:
+            return validate(value)
+        except ValueError:
+            raise ValueError(f"found {value!r}; write {advice}") from None
+
+    return WrapValidator(check)
 
 
 class Mistake(ValueError):

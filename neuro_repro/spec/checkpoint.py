@@ -25,11 +25,8 @@ class Checkpoint:
     seed: int
 
     def save(self, path: Path) -> None:
-        write_arrays(
-            path,
-            self.weights,
-            {"format": CHECKPOINT_FORMAT, "phase": self.phase.essentials, "seed": self.seed},
-        )
+        about = {"format": CHECKPOINT_FORMAT, "phase": self.phase.essentials, "seed": self.seed}
+        write_arrays(path, self.weights, about)
 
     @classmethod
     def load(cls, path: Path, plugin: Plugin | None = None) -> "Checkpoint":
@@ -44,9 +41,8 @@ class Checkpoint:
                 f"{path}: cannot be read ({error}). Give a .safetensors file in checkpoints/."
             ) from None
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            cause = (
-                error.errors()[0].get("ctx", {}).get("error") if isinstance(error, ValidationError) else None
-            )
+            context = error.errors()[0].get("ctx", {}) if isinstance(error, ValidationError) else {}
+            cause = context.get("error")
             damaged = "not a whole neuro-repro checkpoint. Run its spec again to restore it."
             raise InputError(f"{path}: {cause if isinstance(cause, InputError) else damaged}") from None
         check_format(path, about["format"], CHECKPOINT_FORMAT)
@@ -62,6 +58,5 @@ class Checkpoint:
     @property
     def sha256(self) -> str:
         """Of the weights alone, in the order of their names."""
-        return hashlib.sha256(
-            b"".join(self.weights[name].tobytes() for name in sorted(self.weights))
-        ).hexdigest()
+        content = b"".join(self.weights[name].tobytes() for name in sorted(self.weights))
+        return hashlib.sha256(content).hexdigest()

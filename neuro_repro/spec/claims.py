@@ -85,11 +85,8 @@ class Claim(Settings):
 
     @model_validator(mode="after")
     def _has_one_smallest_effect(self) -> Self:
-        if (
-            self.smallest_effect is not None
-            and self.tests
-            and (self.tests[0].every_seed or self.tests[0].smallest_effect is not None)
-        ):
+        has_own = self.tests and (self.tests[0].every_seed or self.tests[0].smallest_effect is not None)
+        if self.smallest_effect is not None and has_own:
             raise Mistake("the first test has its own, or needs none; remove this", "smallest_effect")
         return self
 

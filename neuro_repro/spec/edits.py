@@ -32,10 +32,8 @@ def with_value(node: Any, path: list[str], value: Any, place: Place) -> Any:
     if not path:
         return value
     # A key that the document has may hold dots itself, as in the condition `horizon 0.5`.
-    length = max(
-        (n for n in range(2, len(path) + 1) if isinstance(node, Mapping) and ".".join(path[:n]) in node),
-        default=1,
-    )
+    keys = node if isinstance(node, Mapping) else ()
+    length = max((n for n in range(2, len(path) + 1) if ".".join(path[:n]) in keys), default=1)
     step, rest = ".".join(path[:length]), path[length:]
     if isinstance(node, Sequence):
         index = position(node, step, place)
@@ -84,12 +82,7 @@ def with_assignment(document: Mapping, assignment: str, source: str) -> Mapping:
         )
     if any(key == swept.strip() for keys in sweep for swept in keys.split(",")):
         raise InputError(f"{place}: the sweep sets this key. Change that: --set 'sweep.{key}=[{text}]'.")
-    if (
-        path[0] == "conditions"
-        and len(path) > 2
-        and not any(
-            key.startswith(f"conditions.{name}.") or key == f"conditions.{name}" for name in conditions
-        )
-    ):
+    is_known = any(f"{key}.".startswith(f"conditions.{name}.") for name in conditions)
+    if path[0] == "conditions" and len(path) > 2 and not is_known:
         raise InputError(f"{place}: there is no condition `{path[1]}`. {suggest(path[1], conditions)}.")
     return with_value(document, key.split(".", 1) if path[0] == "sweep" else path, parse(text, place), place)

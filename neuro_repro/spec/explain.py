@@ -42,17 +42,14 @@ def located(mistake: Mistake, document: Mapping, place: Place) -> InputError:
 
 def _explain(problem: Any, document: Mapping, place: Place) -> str:
     path, kind, value, line = problem["loc"], problem["type"], problem["input"], 0
-    found = (
-        "nothing" if value is None else repr(value) if len(repr(value)) < 60 else repr(value)[:56] + " ..."
-    )
+    found = "nothing" if value is None else repr(value)
+    found = found if len(found) < 60 else found[:56] + " ..."
     if kind == "extra_forbidden":
         text = f"unknown key. {suggest(path[-1], _model_at(document, path[:-1]).written_keys())}"
     elif kind == "missing":
         field = _model_at(document, path[:-1]).model_fields.get(path[-1])
-        path, text = (
-            path[:-1],
-            f"`{path[-1]}` is missing; add it. {getattr(field, 'description', '') or ''}".rstrip(),
-        )
+        meaning = getattr(field, "description", "") or ""
+        path, text = path[:-1], f"`{path[-1]}` is missing; add it. {meaning}".rstrip()
     elif kind == "value_error":
         error = problem["ctx"]["error"]
         text = str(error)
@@ -61,9 +58,8 @@ def _explain(problem: Any, document: Mapping, place: Place) -> str:
     elif kind in _NEEDS:
         text = f"found {found}; write {_NEEDS[kind]} instead"
     else:
-        text = (
-            f"found {found}. {problem['msg'].replace('Input should', 'It must').replace('Tuple', 'The list')}"
-        )
+        rule = problem["msg"].replace("Input should", "It must").replace("Tuple", "The list")
+        text = f"found {found}. {rule}"
     return _message(document, place, path, text, line)
 
 

@@ -82,10 +82,8 @@ class Kind(Settings):
 
     def as_written(self) -> dict[str, Any]:
         """As a spec would say it."""
-        return {
-            "kind": self.kind,
-            **self.model_dump(mode="json", exclude_defaults=True, by_alias=True, round_trip=True),
-        }
+        fields = self.model_dump(mode="json", exclude_defaults=True, by_alias=True, round_trip=True)
+        return {"kind": self.kind, **fields}
 
     def modules(self) -> list[str]:
         """The package's modules that its code starts from."""

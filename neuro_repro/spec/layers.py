@@ -67,13 +67,8 @@ GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
 def default_encoder(papers: Sequence[EncoderLayer], task: Task) -> list[EncoderLayer]:
     """The paper's where it suits the observations, and padded so that it sees every pixel."""
-    layers = (
-        VECTOR_ENCODER
-        if task.image_shape == (1, 1)
-        else LARGE_ENCODER
-        if min(task.image_shape) >= LARGE_SIDE
-        else papers
-    )
+    layers = LARGE_ENCODER if min(task.image_shape) >= LARGE_SIDE else papers
+    layers = VECTOR_ENCODER if task.image_shape == (1, 1) else layers
     return [
         layer.model_copy(update={"pad": True}) if isinstance(layer, Windowed) else layer for layer in layers
     ]
@@ -151,11 +146,8 @@ def size_encoder(layers: Sequence[EncoderLayer], image: tuple[int, int, int]) ->
             spare = stride - 1 if layer.pad else 0
             rows, columns = (max(0, side - layer.kernel + spare) // stride + 1 for side in positions)
             window = (layer.kernel, layer.kernel)
-            sized.append(
-                Layer(
-                    name, layer.kind, channels, outputs, window, stride, (rows, columns), layer.kind == "conv"
-                )
-            )
+            relu = layer.kind == "conv"
+            sized.append(Layer(name, layer.kind, channels, outputs, window, stride, (rows, columns), relu))
         channels, positions = sized[-1].outputs, sized[-1].positions
     return sized
 
@@ -169,6 +161,5 @@ def size_head(inputs: int, hidden: Sequence[int], outputs: int) -> list[Layer]:
 def encoder_work(layers: Sequence[Layer]) -> tuple[int, int]:
     """The activations and the multiplications for one image."""
     sizes = [prod(layer.positions) * layer.outputs for layer in layers]
-    return sum(sizes), sum(
-        size * layer.taps * layer.inputs for size, layer in zip(sizes, layers, strict=True)
-    )
+    products = (size * layer.taps * layer.inputs for size, layer in zip(sizes, layers, strict=True))
+    return sum(sizes), sum(products)

@@ -37,9 +37,8 @@ def load_experiment(path: Path, scale: str = "standard", assignments: Sequence[s
     scales = list(dict.fromkeys([*SCALES, *own_scales]))
     if scale not in scales:
         raise InputError(f"{path}: there is no scale `{scale}`. {suggest(scale, scales)}.")
-    experiment = _build(
-        _assigned(_scaled(document, scale, plugin, top), assignments, top), scale, plugin, top
-    )
+    scaled = _assigned(_scaled(document, scale, plugin, top), assignments, top)
+    experiment = _build(scaled, scale, plugin, top)
     _check_controls(document, assignments, experiment, plugin, top)
     if not assignments:  # A mistake in another scale should not wait for the day that it is used.
         for other in own_scales:
@@ -75,9 +74,8 @@ def _check_controls(
         return
     own_keys = Mapping().take(scale, *(key for key in scale if not _is_shared(key)))
     try:
-        bare = _scaled(
-            with_value(document, ["scales", experiment.scale], own_keys, top), experiment.scale, plugin, top
-        )
+        bare = with_value(document, ["scales", experiment.scale], own_keys, top)
+        bare = _scaled(bare, experiment.scale, plugin, top)
         bare = _assigned(bare, [text for text in assignments if not _is_shared(text)], top)
         left_out = {"analyses", "claims", *["sweep"] * sweeps_losses}
         written = _build(Mapping().take(bare, *(bare.keys() - left_out)), experiment.scale, plugin, top)

@@ -30,9 +30,8 @@ class Origin:
                     checkpoint = Checkpoint.load(path, plugin)
                 except InputError as error:
                     raise InputError(f"{place}: start_from: {error}") from None
-                if known and (checkpoint.phase.agent, checkpoint.phase.env) != (
-                    self.phase.agent,
-                    self.phase.env,
+                if known and (
+                    checkpoint.phase.agent != self.phase.agent or checkpoint.phase.env != self.phase.env
                 ):
                     raise InputError(
                         f"{place}: {path.name} has other settings than the first seed's checkpoint."
@@ -90,13 +89,8 @@ def with_task_changed(checkpoint: Checkpoint, assignments: Any, plugin: Plugin |
         if assignment.partition("=")[0].partition(".")[0].strip() != "env":
             raise InputError(f"--set {assignment}: only the task can change here, as in --set env.delay=40.")
         document = with_assignment(document, assignment, place.source)
-    for key, value in {
-        "name": saved.name,
-        "agent": saved.agent,
-        saved.unit: saved.length,
-        "learn": saved.learn,
-    }.items():
-        document.put(key, value, place)
+    unchanged = {"name": saved.name, "agent": saved.agent, saved.unit: saved.length, "learn": saved.learn}
+    document.take(as_document(unchanged, place), *unchanged)
     phase = validated(Phase, document, place, plugin)
     try:
         check_fits(saved, phase)

@@ -70,15 +70,12 @@ def _blocks(document: Mapping) -> Iterator[Block]:
             }
             for value in list(values.values())[:2]:  # One of two differs from any that is written elsewhere.
                 if path[0] == "phases":
-                    settings, index = (
-                        with_value(None, path[2:], value, place),
-                        position(entries, path[1], place),
-                    )
+                    settings = with_value(None, path[2:], value, place)
+                    index = position(entries, path[1], place)
                     yield Block(f"sweep.phases.{path[1]}.", settings, index, is_swept=True)
                 else:
-                    yield Block(
-                        "sweep.", with_value(None, path, value, place), is_for_all_phases=True, is_swept=True
-                    )
+                    settings = with_value(None, path, value, place)
+                    yield Block("sweep.", settings, is_for_all_phases=True, is_swept=True)
 
 
 def _leaves(settings: Mapping) -> Iterator[tuple[list[str], Any, Place]]:
@@ -98,9 +95,8 @@ def _winner(block: Block, later: Block, path: list[str], value: Any) -> tuple[st
             return None
         place, ours, theirs = theirs.places[step], ours[step], theirs[step]
         if depth == len(path):
-            is_switched_off = (
-                path[:2] == ["agent", "losses"] and step == "weight" and value_label(theirs) == "0"
-            )
+            is_weight = path[:2] == ["agent", "losses"] and step == "weight"
+            is_switched_off = is_weight and value_label(theirs) == "0"
             is_beaten = value_label(theirs) != value_label(value) and not is_switched_off
         elif not isinstance(theirs, Mapping) or theirs.get("kind", ours.get("kind")) != ours.get(
             "kind", theirs.get("kind")

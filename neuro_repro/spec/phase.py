@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field, PrivateAttr, model_validator
 
+from neuro_repro.files import Arrays
 from neuro_repro.spec.agent import Agent, Cost
 from neuro_repro.spec.base import Count, Mistake, Name, Settings, require, suggest
 from neuro_repro.spec.kinds import AnyKind
@@ -66,13 +67,10 @@ class Phase(Schedule):
         for unit in ("episodes", "steps"):
             if unit not in units and getattr(self, unit):
                 raise Mistake(f"{what} is measured in `{units[0]}`; write that instead", unit)
-        if bool(self.episodes) == bool(self.steps):
-            problem = (
-                "it has both `episodes` and `steps`; keep one"
-                if self.steps
-                else f"`{units[0]}` is missing; add it"
-            )
-            raise Mistake(f"{problem} to say how long the phase lasts")
+        if self.episodes and self.steps:
+            raise Mistake("it has both `episodes` and `steps`; keep one to say how long the phase lasts")
+        if not self.length:
+            raise Mistake(f"`{units[0]}` is missing; add it to say how long the phase lasts")
         for key in () if self.learn else ("reset", "keep", "checkpoint_every"):
             if getattr(self, key):
                 raise Mistake("a phase with `learn: false` changes nothing; remove this", key)
@@ -163,6 +161,10 @@ class Phase(Schedule):
         assert isinstance(self.agent, kind)
         return self.agent
 
+    def kept(self, weights: Arrays) -> Arrays:
+        """Those of the networks that it does not reset."""
+        return {name: array for name, array in weights.items() if name.partition(".")[0] not in self.reset}
+
     def keeps_replay_of(self, previous: "Phase") -> bool:
         return "replay" in self.keep or (self.env == previous.env and "replay" not in self.reset)
 
@@ -194,11 +196,7 @@ class Phase(Schedule):
         before, now = ("x".join(map(str, phase.env.image_shape)) for phase in (previous, self))
         for name, layers in self.networks.items():
             if layers != previous.networks.get(name, layers) and name not in self.reset:
-                cause = (
-                    f" (the image was {before} and is now {now})"
-                    if before != now and name == "encoder"
-                    else ""
-                )
+                cause = f" (the image was {before} and is now {now})" * (before != now and name == "encoder")
                 raise Mistake(
                     f"the {name} network of `{previous.name}` does not fit `{self.name}`{cause}. "
                     f"Keep its sizes, or add `{name}` to this phase's `reset`",

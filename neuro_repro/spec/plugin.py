@@ -43,10 +43,8 @@ class Plugin(Settings):
     @classmethod
     def read(cls, path: Path) -> "Plugin":
         source = read_small(path, MAX_BYTES, "a Python plug-in")
-        code, digest = (
-            Code(source, read_helpers(path, source), path.parent.absolute()),
-            hashlib.sha256(source),
-        )
+        code = Code(source, read_helpers(path, source), path.parent.absolute())
+        digest = hashlib.sha256(source)
         for name, helper in code.helpers.items():
             digest.update(b"\0".join([b"", name.encode(), helper]))
         plugin = cls(name=path.name, sha256=digest.hexdigest())
@@ -99,9 +97,8 @@ def blamed(name: str) -> Iterator[None]:
     except (InputError, Mistake):
         raise
     except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == name]
         where = f"{name}, line {lines[-1]}" if lines else name
         raise InputError(f"{where}: {type(error).__name__}: {error}") from error
 

@@ -26,13 +26,6 @@ class Step(NamedTuple):
 Played = tuple[float, bool, bool, float, Array]  # reward, terminated, truncated, score and frame
 
 
-def _as_step(played: list[Played]) -> Step:
-    *columns, frames = zip(*played, strict=True)
-    rewards, terminated, truncated, scores = map(np.array, columns)
-    last_frames = np.array(list(compress(frames, columns[2])))
-    return Step(rewards, terminated, truncated, scores, np.zeros(len(played), np.int8), last_frames)
-
-
 class EnvBatch:
     """An environment's trials come from its seed and name alone. For so few, lists are faster than arrays."""
 
@@ -46,9 +39,6 @@ class EnvBatch:
     def _start(self, index: int) -> Array:
         self._envs[index].np_random = stream(self._seed, f"{self._names[index]}/{self._trials[index]}")
         return self._envs[index].reset()[0]
-
-    def frames(self) -> Array:
-        return np.array(self.seen)
 
     def play(self, actions: Iterator[int]) -> list[Played]:
         """Takes one of `actions` for each environment."""
@@ -65,16 +55,13 @@ class EnvBatch:
                 self.seen[index] = frame
         return played
 
-    def step(self, actions: Array) -> Step:
-        return _as_step(self.play(iter(actions.tolist())))
-
     def state(self) -> dict[str, Array]:
         """Gymnasium cannot save an environment, so this keeps what it takes to play its trial again."""
         actions = np.zeros((len(self._envs), self._time_limit), np.int32)
         for row, taken in zip(actions, self._actions, strict=True):
             row[: len(taken)] = taken
-        steps = np.array([len(taken) for taken in self._actions])
-        return {"trials": np.array(self._trials), "steps": steps, "actions": actions, "frames": self.frames()}
+        steps, frames = np.array([len(taken) for taken in self._actions]), np.array(self.seen)
+        return {"trials": np.array(self._trials), "steps": steps, "actions": actions, "frames": frames}
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._trials = state["trials"].tolist()
@@ -83,7 +70,7 @@ class EnvBatch:
             self.seen[index] = self._start(index)
             for action in self._actions[index]:
                 self.seen[index] = env.step(action)[0]
-        if not np.array_equal(self.frames(), state["frames"], equal_nan=True):
+        if not np.array_equal(self.seen, state["frames"], equal_nan=True):
             raise InputError(
                 "The run cannot resume: with the same seed and actions, the environment gave other images. "
                 "Make its randomness follow `reset`'s seed, or start again in a new --out."
@@ -91,7 +78,7 @@ class EnvBatch:
 
 
 class Joined:
-    """Several runs' batches as one."""
+    """Steps some runs' batches as one."""
 
     def __init__(self, batches: Sequence[EnvBatch]) -> None:
         self._batches, self.in_arms = batches, np.concatenate([batch.in_arms for batch in batches])
@@ -101,4 +88,8 @@ class Joined:
 
     def step(self, actions: Array) -> Step:
         remaining = iter(actions.tolist())
-        return _as_step([played for batch in self._batches for played in batch.play(remaining)])
+        played = [own for batch in self._batches for own in batch.play(remaining)]
+        *columns, frames = zip(*played, strict=True)
+        rewards, terminated, truncated, scores = map(np.array, columns)
+        last_frames = np.array(list(compress(frames, truncated)))
+        return Step(rewards, terminated, truncated, scores, np.zeros(len(played), np.int8), last_frames)

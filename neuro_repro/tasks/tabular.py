@@ -154,9 +154,8 @@ class TabularEnv(gymnasium.Env[Array, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not (
-            type(action) is int and 0 <= action < self.mdp.successors.shape[1]
-        ) and not self.action_space.contains(action):
+        is_plain = type(action) is int and 0 <= action < self.mdp.successors.shape[1]  # `contains` is slow.
+        if not is_plain and not self.action_space.contains(action):
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
         mdp, move = self.mdp, (self.state, action)
         self.state, self._steps = int(mdp.successors[move]), self._steps + 1

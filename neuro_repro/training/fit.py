@@ -44,7 +44,7 @@ class Keeper(Callback):
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
         # All ranks take part in `states`, so they must agree on when.
         due = trainer.strategy.broadcast(time.monotonic() - self.saved > SAVE_SECONDS)
-        remaining, states = module.remaining(), module.states() if due else {}
+        remaining, states = float(module.remaining()), module.states() if due else {}
         if trainer.is_global_zero:
             for (seed, number), weights in module.checkpoints.items():
                 Checkpoint(weights, module.phase, seed).save(self.entries[seed].checkpoint(number))
@@ -52,7 +52,7 @@ class Keeper(Callback):
                 self.entries[seed].save(state, log, updates=updates, env_steps=env_steps)
             for seed, state in states.items():
                 self.entries[seed].save(state)
-            done = float((self.remaining - remaining) * self.job.seconds)  # dask cannot send numpy's floats.
+            done = (self.remaining - remaining) * self.job.seconds
             report((self.job.label, done, module.metrics.get("score")))
         module.checkpoints, module.outcomes = {}, {}
         self.remaining, self.saved = remaining, time.monotonic() if due else self.saved

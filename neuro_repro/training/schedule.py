@@ -24,7 +24,8 @@ class Batch:
 
     @property
     def seconds(self) -> float:
-        return self.steps * (self.cost.shared_seconds + len(self.seeds) * self.cost.run_seconds)
+        seconds = self.steps * (self.cost.shared_seconds + len(self.seeds) * self.cost.run_seconds)
+        return float(seconds)  # Progress is reported in these, and dask cannot send numpy's floats.
 
 
 def waves(
@@ -40,9 +41,8 @@ def waves(
             history, phase = history_of(variant.phases, index), variant.phases[index]
             entries = store.entries(history, seeds) if store else {}
             if unfinished := [seed for seed in seeds if not (entries and entries[seed].is_finished())]:
-                steps = phase.steps or phase.length * phase.env.episode_length(
-                    getattr(phase.agent, "epsilon", 1)
-                )
+                epsilon = getattr(phase.agent, "epsilon", 1)
+                steps = phase.steps or phase.length * phase.env.episode_length(epsilon)
                 groups.append(Batch(variant.label, history, unfinished, steps, phase.cost))
         yield _divided(groups, jobs)
 

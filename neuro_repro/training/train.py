@@ -33,10 +33,9 @@ def train(
         console.print("Every run is already trained.")
         return
     histories = dict.fromkeys(batch.history for batch in batches)
-    if changes := dict.fromkeys(
-        [*changed_settings, *(c for history in histories for c in store.open(history))]
-    ):
-        console.print(f"Training again, since these have changed: {', '.join(changes)}.", soft_wrap=True)
+    changes = [*changed_settings, *(change for history in histories for change in store.open(history))]
+    if named := ", ".join(dict.fromkeys(changes)):
+        console.print(f"Training again, since these have changed: {named}.", soft_wrap=True)
     columns = *Progress.get_default_columns(), TextColumn("left,"), TimeElapsedColumn()
     columns += (TextColumn("so far{task.fields[score]}", markup=False),)
     with Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=120) as progress:
@@ -59,13 +58,5 @@ def train_batch(store: Store, batch: Batch, logs: tuple[str, Path] | None) -> No
     if logs:
         seeds = f"seed-{first}" + f"-and-{len(others)}-more" * bool(others)
         logs = logs[0], logs[1] / slug(batch.label) / slug(phase) / seeds
-    fit(
-        Job(
-            store,
-            batch.history,
-            batch.seeds,
-            f"{batch.label}, {phase}",
-            batch.seconds / len(batch.seeds),
-            logs,
-        )
-    )
+    seconds = batch.seconds / len(batch.seeds)
+    fit(Job(store, batch.history, batch.seeds, f"{batch.label}, {phase}", seconds, logs))

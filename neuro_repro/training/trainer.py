@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ from pytorch_lightning.loggers import CSVLogger, TensorBoardLogger
 
 # How many CPU ranks, or which GPUs.
 Devices = int | list[int]
+LOGGERS: dict[str, Any] = {
+    "csv": partial(CSVLogger, flush_logs_every_n_steps=1),
+    "tensorboard": partial(TensorBoardLogger, flush_secs=5),
+}
 
 
 def make_trainer(
@@ -26,16 +31,10 @@ def make_trainer(
         logging.getLogger(library).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="pytorch_lightning")
     if logs:
-        kind, folder = logs
-        logger = (
-            CSVLogger(folder, "", flush_logs_every_n_steps=1)
-            if kind == "csv"
-            else TensorBoardLogger(folder, "", flush_secs=5)
-        )
-        unwanted = dict.fromkeys(
+        options |= {"logger": LOGGERS[logs[0]](logs[1], ""), "log_every_n_steps": 1}
+        options |= dict.fromkeys(
             ("enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False
         )
-        options |= {"logger": logger, "log_every_n_steps": 1, **unwanted}
     return Trainer(
         accelerator=device,
         devices=devices,

@@ -17,7 +17,7 @@ from neuro_repro.agents.a2c.rollout import collect
 from neuro_repro.agents.a2c.stack import StackPolicy
 from neuro_repro.spec.phase import Phase
 from neuro_repro.streams import stream
-from neuro_repro.tasks.batch import EnvBatch
+from neuro_repro.tasks.batch import EnvBatch, Joined
 
 
 def assert_matches_dense(phase, steps=60, count=2, seeds=(0,)):
@@ -25,7 +25,7 @@ def assert_matches_dense(phase, steps=60, count=2, seeds=(0,)):
     fast = FastPolicy(phase, steps, count) if suits_kernels(phase) else StackPolicy(phase)
     for policy, dtype in ((fast, torch.float32), (DensePolicy(phase), torch.float64)):
         names, random = [str(i) for i in range(count * len(seeds))], np.random.default_rng(0)
-        environments = phase.env.batch(0, names) or EnvBatch(phase.env, 0, names)
+        environments = phase.env.batch(0, names) or Joined([EnvBatch(phase.env, 0, names)])
         state, episode_starts = (
             np.zeros((len(names), phase.agent.state_size), np.float32),
             np.ones(len(names), bool),
@@ -167,7 +167,7 @@ def test_the_predictive_losses_are_their_formulas(make, name, monkeypatch):
     finish(module, 1)
 
     (rollout,), run, names = seen, module.runs[0], [f"0/trials/{i}" for i in range(4)]
-    environments, frames = phase.env.batch(0, names) or EnvBatch(phase.env, 0, names), []
+    environments, frames = phase.env.batch(0, names) or Joined([EnvBatch(phase.env, 0, names)]), []
     for actions in rollout.actions:
         frames.append(environments.frames())
         environments.step(actions)

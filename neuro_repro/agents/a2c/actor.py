@@ -22,9 +22,8 @@ class A2cActor(Actor):
         self._state = torch.zeros(1, phase.agent_as(A2c).state_size)
         self._fast = FastPolicy(phase, phase.env.time_limit, 1) if suits_kernels(phase) else None
         if self._fast:
-            self._fast.begin(
-                [{name: torch.tensor(array) for name, array in weights.items()}], self._state.numpy()
-            )
+            tensors = {name: torch.tensor(array) for name, array in weights.items()}
+            self._fast.begin([tensors], self._state.numpy())
             layers = [layer for layer in layers if layer not in ("encoder", "core")]
         self._dense = DenseA2c(phase, weights) if layers or not self._fast else None
         for layer in layers:  # `output[0]` is the batch's only row, or an LSTM's hidden state.

@@ -187,9 +187,7 @@ class A2c(Agent):
 
     @property
     def aliases(self) -> dict[str, str]:
-        linears = sum(
-            layer.kind == "linear" for layer in self.encoder or PAPER_ENCODER
-        )  # Each default has one.
+        linears = sum(layer.kind == "linear" for layer in self.encoder or PAPER_ENCODER)  # Defaults have one.
         return {"encoder": f"encoder.linear{linears}", "core": f"core.{self.core}"}
 
     def checkpoints(self, phase: Phase) -> list[int]:

@@ -40,18 +40,13 @@ class DenseA2c(nn.Module):
         LSTM's state is twice as wide: its hidden state, then its cell.
         """
         images = frames.reshape(-1, *self._image).to(state.dtype) / self._white
-        features = self.encoder(images.contiguous(memory_format=torch.channels_last)).unflatten(
-            0, episode_starts.shape
-        )
-        states = []
+        features = self.encoder(images.contiguous(memory_format=torch.channels_last))
+        features = features.unflatten(0, episode_starts.shape)
+        states, (cell,) = [], self.core.values()
+        is_lstm = isinstance(cell, nn.LSTMCell)
         for feature, keep in zip(features, ~episode_starts[..., None], strict=True):
-            (cell,) = self.core.values()
-            is_lstm = isinstance(cell, nn.LSTMCell)
-            state = (
-                torch.cat(cell(feature, (state * keep).chunk(2, 1)), 1)
-                if is_lstm
-                else cell(feature, state * keep)
-            )
+            kept = state * keep
+            state = torch.cat(cell(feature, kept.chunk(2, 1)), 1) if is_lstm else cell(feature, kept)
             states.append(state)
         stacked = torch.cat(states)
         hidden = stacked.chunk(2, 1)[0] if is_lstm else stacked
@@ -74,10 +69,8 @@ class DensePolicy:
 
     def _run(self, frames: Array, episode_starts: Array, state: Tensor) -> list[tuple[Tensor, ...]]:
         """Each run's outputs, from its share of the environments."""
-        inputs = (
-            torch.from_numpy(array).to(state.device).chunk(len(self._runs), 1)
-            for array in (frames, episode_starts)
-        )
+        tensors = (torch.from_numpy(array).to(state.device) for array in (frames, episode_starts))
+        inputs = (tensor.chunk(len(self._runs), 1) for tensor in tensors)
         shares = zip(self._runs, zip(*inputs, state.chunk(len(self._runs)), strict=True), strict=True)
         return [functional_call(self._network, weights, share) for weights, share in shares]
 
@@ -92,17 +85,13 @@ class DensePolicy:
     def next_values(self, frames: Array, which: Array) -> Array:
         values, masks = [], np.split(which, len(self._runs))
         parts = np.split(frames, np.cumsum([mask.sum() for mask in masks])[:-1])
-        for weights, own, mask, state in zip(
-            self._runs, parts, masks, self._state.chunk(len(masks)), strict=True
-        ):
+        states = self._state.chunk(len(masks))
+        for weights, own, mask, state in zip(self._runs, parts, masks, states, strict=True):
             if len(own):
-                inputs = (
-                    torch.from_numpy(own[None]).to(state.device),
-                    state.new_zeros(1, len(own), dtype=torch.bool),
-                )
-                values.append(
-                    functional_call(self._network, weights, (*inputs, state[torch.from_numpy(mask)]))[1][0]
-                )
+                seen = torch.from_numpy(own[None]).to(state.device)
+                starts = state.new_zeros(1, len(own), dtype=torch.bool)
+                inputs = seen, starts, state[torch.from_numpy(mask)]
+                values.append(functional_call(self._network, weights, inputs)[1][0])
         return torch.cat(values).cpu().numpy()
 
     def outputs(self) -> list[Outputs]:

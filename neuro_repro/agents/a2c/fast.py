@@ -66,20 +66,16 @@ class FastPolicy:
         (weights,) = runs
 
         def matrix(name: str, taps: int = 1, gates: int = 1) -> Tensor:
-            return as_matrix(
-                weights[name.format("weight")][None], weights[name.format("bias")][None], taps, gates
-            ).squeeze(0)
+            weight, bias = (weights[name.format(part)][None] for part in ("weight", "bias"))
+            return as_matrix(weight, bias, taps, gates).squeeze(0)
 
         def matrices(network: str) -> list[Tensor]:
             # The first layer takes a whole patch of pixels as one row.
             layers = enumerate(self._networks[network])
-            return [
-                matrix(f"{network}.{layer.name}.{{}}", layer.taps if index else 1) for index, layer in layers
-            ]
+            return [matrix(f"{network}.{layer.name}.{{}}", layer.taps if i else 1) for i, layer in layers]
 
-        core = [
-            matrix(f"core.{self._core.name}.{{}}_{side}", gates=self._core.gates) for side in ("ih", "hh")
-        ]
+        name, gates = f"core.{self._core.name}.{{}}", self._core.gates
+        core = [matrix(f"{name}_{side}", gates=gates) for side in ("ih", "hh")]
         self._matrices = [*matrices("encoder"), *core, *matrices("actor"), *matrices("critic")]
         layers = [*self._encoder.layers, self._recurrent, *self._actor.layers, *self._critic.layers]
         for layer, own in zip(layers, self._matrices, strict=True):
@@ -103,17 +99,14 @@ class FastPolicy:
     def activity(self) -> dict[str, Array]:
         """At the last step, [environments, units]."""
         features = self._encoder.layers[-2].y[self._tape.rows[self._step - 1]]
-        return {
-            "encoder": features[:, : self._core.inputs],
-            "core": self._state[0, :, : self._core.outputs].copy(),
-        }
+        hidden = self._state[0, :, : self._core.outputs].copy()
+        return {"encoder": features[:, : self._core.inputs], "core": hidden}
 
     def next_values(self, frames: Array, which: Array) -> Array:
         tape = Tape.empty((1, len(frames)), self._tape.gates.shape[2], self._state.shape[2])
         tape.rows[0], tape.episode_starts[0] = self._encoder.encode(frames), False
-        run_steps(
-            self._encoder.layers[-1].y, self._recurrent.weights, self._state[:, which].copy(), tape, 0, 1
-        )
+        state = self._state[:, which].copy()
+        run_steps(self._encoder.layers[-1].y, self._recurrent.weights, state, tape, 0, 1)
         return self._critic.forward(self._readout(tape.after[0]), 0)[:, 0].copy()
 
     def outputs(self) -> list[Outputs]:
@@ -122,9 +115,8 @@ class FastPolicy:
         shares = np.bincount(rows.ravel()).astype(np.float32) / np.float32(rows.size)
         mean = torch.from_numpy((shares @ self._encoder.layers[-2].y[: len(shares)])[: core.inputs])
         last = plain_state(self._state, core.outputs, core.kind)
-        return [
-            Outputs(logits, values, states[..., : core.outputs], features[..., : core.inputs], last, mean)
-        ]
+        states, features = states[..., : core.outputs], features[..., : core.inputs]
+        return [Outputs(logits, values, states, features, last, mean)]
 
     def forward(self) -> tuple[Array, ...]:
         rows, after = self._tape.rows, self._tape.after

@@ -1,5 +1,6 @@
 """Advantage actor-critic (Mnih et al. 2016) with a recurrent core, on any task."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,11 @@ from neuro_repro.agents.a2c.fast import FastPolicy
 from neuro_repro.agents.a2c.objective import Objective
 from neuro_repro.agents.a2c.parameters import start_state, state_from
 from neuro_repro.agents.a2c.rollout import Policy, collect
-from neuro_repro.agents.a2c.run import Run
+from neuro_repro.agents.a2c.run import Run, copied
 from neuro_repro.agents.a2c.stack import StackPolicy
-from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.module import LOG, AgentModule, Outcome, log_columns
 from neuro_repro.files import Arrays
-from neuro_repro.tasks.batch import Joined
-
-LOG = ("episode", "step", "score", "reward", "length", "right_share")
+from neuro_repro.tasks.batch import EnvBatch, Joined
 
 
 class A2cModule(AgentModule):
@@ -29,10 +28,9 @@ class A2cModule(AgentModule):
     def load(self, states: dict[int, Arrays]) -> None:
         self.settings, self.objective = self.phase.agent_as(A2c), Objective(self.phase, self._over_ranks)
         self.runs = {seed: Run(self.history, seed, state, self._over_ranks) for seed, state in states.items()}
-        self.registered = nn.ParameterList(
-            weight for run in self.runs.values() for weight in run.weights.values()
-        )
+        self.registered = nn.ParameterList(w for run in self.runs.values() for w in run.weights.values())
         self.updates = self.phase.checkpoints[-1] // self.settings.steps_per_update
+        self._columns = [*LOG, "right_share", *self.objective.names]
 
     def on_fit_start(self) -> None:
         """Only now are the rank and the device known."""
@@ -56,9 +54,8 @@ class A2cModule(AgentModule):
             for network, factor in self.settings.rate_factors
         ]
         # Only the fused form gives the same bits on Intel and AMD.
-        self.adam = torch.optim.Adam(
-            groups, betas=(self.settings.adam_beta1, self.settings.adam_beta2), fused=True
-        )
+        betas = self.settings.adam_beta1, self.settings.adam_beta2
+        self.adam = torch.optim.Adam(groups, betas=betas, fused=True)
         for run in self.runs.values():
             self.adam.state.update(run.adam_state())
         return self.adam
@@ -68,11 +65,10 @@ class A2cModule(AgentModule):
         done = min(len(run.rows) for run in self.runs.values())
         runs = [run for run in self.runs.values() if len(run.rows) == done]
         self.policy.begin([run.plain_weights() for run in runs], np.vstack([run.core_state for run in runs]))
-        environments = Joined([run.environments for run in runs]) if runs[1:] else runs[0].environments
-        starts, chances = (
-            np.hstack([run.episode_starts for run in runs]),
-            np.hstack([run.chances() for run in runs]),
-        )
+        batches = [run.environments for run in runs]
+        environments = Joined(batches) if isinstance(batches[0], EnvBatch) else batches[0]
+        starts = np.hstack([run.episode_starts for run in runs])
+        chances = np.hstack([run.chances() for run in runs])
         rollouts = collect(self.policy, environments, starts, chances).split(len(runs))
         results = list(zip(runs, rollouts, self.policy.outputs(), strict=True))
         terms = [self.objective.terms(*result) for result in results]
@@ -83,7 +79,9 @@ class A2cModule(AgentModule):
             self._optimizer_step(runs, terms, pace)
         for (run, rollout, outputs), own in zip(results, terms, strict=True):
             run.advance(rollout, outputs, own.detach(), pace)
-        self.log_rows({run.seed: self._named(run.rows[-1]) for run in runs})
+        self.log_rows(
+            {run.seed: self._reported(zip(self._columns, run.rows[-1], strict=True)) for run in runs}
+        )
         self._save(runs, (done + 1) * self.settings.steps_per_update)
 
     def _optimizer_step(self, runs: list[Run], terms: list[Tensor], pace: float) -> None:
@@ -98,28 +96,22 @@ class A2cModule(AgentModule):
         self.optimizers().step()  # type: ignore[union-attr]
 
     def _over_ranks(self, tensor: Tensor) -> Tensor:
-        return (
-            self.trainer.strategy.reduce(tensor.clone(), reduce_op="mean")
-            if self.settings.ranks > 1
-            else tensor
-        )
+        if self.settings.ranks == 1:
+            return tensor
+        return self.trainer.strategy.reduce(tensor.clone(), reduce_op="mean")
 
-    def _named(self, values: Any) -> dict[str, Any]:
-        columns = zip([*LOG, *self.objective.names], values, strict=True)
+    def _reported(self, columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         return {n: x for n, x in columns if self.phase.env.turns or n not in ("right_share", "balance_loss")}
 
     def _save(self, runs: list[Run], steps: int) -> None:
         for run in runs if steps in self.phase.checkpoints else ():
             self.checkpoints[run.seed, steps] = self.plain_weights(run.seed)
             if len(run.rows) == self.updates:
-                columns = self._named(np.array(run.rows).T).items()
-                log = {n: column.astype(np.int64 if n in LOG[:2] else np.float32) for n, column in columns}
+                log = self._reported(log_columns(self._columns, run.rows).items())
                 self.outcomes[run.seed] = Outcome(run.state(self.adam), log, self.updates, steps)
 
     def plain_weights(self, seed: int) -> Arrays:
-        return {
-            name: weight.numpy(force=True).copy() for name, weight in self.runs[seed].plain_weights().items()
-        }
+        return copied(self.runs[seed].plain_weights())
 
     def states(self) -> dict[int, Arrays]:
         unfinished = {seed: run for seed, run in self.runs.items() if len(run.rows) < self.updates}

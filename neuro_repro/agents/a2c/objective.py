@@ -25,13 +25,8 @@ class Objective:
         self._predictive = {name: loss for name, loss in further.items() if name in PREDICTIVE_LOSSES}
         own = {name: loss.part for name, loss in agent.losses.own.items() if name in further}
         self._own = {name: (part.plugin.name, part.build()) for name, part in own.items()}
-        self.names = [
-            "policy_loss",
-            "value_loss",
-            "entropy",
-            "balance_loss",
-            *(f"{name}_loss" for name in further),
-        ]
+        self.names = ["policy_loss", "value_loss", "entropy", "balance_loss"]
+        self.names += [f"{name}_loss" for name in further]
         self.weights = [1, agent.value_weight, -agent.entropy_weight, agent.balance_weight]
         self.weights += [loss.weight for loss in further.values()]
 
@@ -39,17 +34,10 @@ class Objective:
         agent, logits, values = self._agent, outputs.logits, outputs.values
         discounts = agent.discount, agent.gae_lambda
         estimates = advantages(rollout, values.numpy(force=True), *discounts)
-        columns = (
-            rollout.actions,
-            rollout.rewards.astype(np.float32),
-            estimates,
-            rollout.ended,
-            rollout.in_arms,
-        )
-        actions, rewards, advantage, ended, in_arms = (torch.from_numpy(a).to(values.device) for a in columns)
-        steps = losses.Steps(
-            logits, values, outputs.features, outputs.states, actions, rewards, advantage, ended
-        )
+        columns = rollout.actions, rollout.rewards.astype(np.float32), estimates, rollout.ended
+        actions, rewards, advantage, ended = (torch.from_numpy(array).to(values.device) for array in columns)
+        features, states = outputs.features, outputs.states
+        steps = losses.Steps(logits, values, features, states, actions, rewards, advantage, ended)
         policy = losses.policy_loss(logits, actions, advantage)
         if agent.detach_value_target:
             value = losses.value_loss(values, advantage)
@@ -58,17 +46,10 @@ class Objective:
             value = losses.squared_advantage_loss(values, advantage, gradient.to(values.device))
         entropy, balance = losses.entropy(logits), values.new_zeros(())
         if self._turns:
+            in_arms = torch.from_numpy(rollout.in_arms).to(values.device)
             balance = losses.balance_loss(logits, in_arms, self._turns, self._over_ranks)
-        return torch.stack(
-            [
-                policy,
-                value,
-                entropy,
-                balance,
-                *self._predictive_terms(run, steps),
-                *self._own_terms(run, steps),
-            ]
-        )
+        further = *self._predictive_terms(run, steps), *self._own_terms(run, steps)
+        return torch.stack([policy, value, entropy, balance, *further])
 
     def _predictive_terms(self, run: Run, steps: losses.Steps) -> Iterator[Tensor]:
         """On the rollout's transitions within episodes, in random order, as a replay would give them."""
@@ -79,13 +60,8 @@ class Objective:
         after = now + steps.ended.shape[1]
         features, actions = steps.features.flatten(0, 1), steps.actions.flatten()
         ones = features.new_ones(len(now))
-        columns = (
-            *(x.index_select(0, rows) for x in (features, actions) for rows in (now, after)),
-            ones,
-            ones,
-            ones,
-        )
-        batch = Batch.of(*(column[None] for column in columns))
+        moves = (x.index_select(0, rows) for x in (features, actions) for rows in (now, after))
+        batch = Batch.of(*(column[None] for column in (*moves, ones, ones, ones)))
         predictor: Any = "prediction" in run.networks and Predictor(run.networks["prediction"], run.weights)
         for name, options in self._predictive.items():
             yield PREDICTIVE_LOSSES[name](batch, predictor, options).mean() if len(now) else ones.sum()

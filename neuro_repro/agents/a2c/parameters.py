@@ -17,6 +17,7 @@ from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
 
 VARIANCE_FLOOR = 1e-5
+MOMENTS = ("step", "exp_avg", "exp_avg_sq")  # Adam's
 
 
 def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays:
@@ -24,10 +25,7 @@ def _new_network(phase: Phase, name: str, random: np.random.Generator) -> Arrays
     layers, initial = phase.networks[name], agent.initial
     weights = initial_weights(layers, random)
     if name == "encoder":
-        weights = {
-            key: array * (initial.encoder_gain if key.endswith("weight") else 1)
-            for key, array in weights.items()
-        }
+        weights |= {key: array * initial.encoder_gain for key, array in weights.items() if "weight" in key}
     if name == "actor":
         weights["output.weight"] *= initial.actor_gain
         weights["output.bias"] *= initial.actor_gain
@@ -56,11 +54,7 @@ def start_state(history: History, seed: int, previous: Arrays | None) -> Arrays:
     """Names are GROUP/NETWORK.REST. A phase's own progress is added once it has made some."""
     phase = history[-1]
     state: Arrays = {}
-    groups = (
-        ("weights", "inputs")
-        if "optimiser" in phase.reset
-        else ("weights", "inputs", "step", "exp_avg", "exp_avg_sq")
-    )
+    groups = "weights", "inputs", *(() if "optimiser" in phase.reset else MOMENTS)
     for name in phase.networks:
         if previous is None or f"inputs/{name}.count" not in previous or name in phase.reset:
             state |= _new_network(phase, name, stream(seed, f"{len(history) - 1}/weights/{name}"))
@@ -91,10 +85,8 @@ def folded(
     plain = dict(weights)
     for name, (layer, *_) in networks.items():
         weight_key, bias_key = _first_keys(name, layer)
-        weight = (
-            weights[weight_key].reshape(-1, layer.inputs, layer.taps)
-            * inputs[f"{name}.variance"].rsqrt()[:, None]
-        )
+        scale = inputs[f"{name}.variance"].rsqrt()[:, None]
+        weight = weights[weight_key].reshape(-1, layer.inputs, layer.taps) * scale
         plain[weight_key] = weight.reshape(weights[weight_key].shape)
         plain[bias_key] = weights[bias_key] - (weight * inputs[f"{name}.mean"][:, None]).sum((1, 2))
     return plain

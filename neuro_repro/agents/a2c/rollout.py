@@ -61,14 +61,11 @@ def collect(policy: Policy, environments: Any, episode_starts: Array, chances: A
         result = environments.step(actions)
         episode_starts = result.terminated | result.truncated
         if len(result.last_frames):
-            bootstrap_values[step, result.truncated] = policy.next_values(
-                result.last_frames, result.truncated
-            )
+            cut_off = result.truncated
+            bootstrap_values[step, cut_off] = policy.next_values(result.last_frames, cut_off)
         rows.append((actions, in_arms, result.reward, episode_starts, result.score, result.choice))
-    if not episode_starts.all():
-        bootstrap_values[-1, ~episode_starts] = policy.next_values(
-            environments.frames()[~episode_starts], ~episode_starts
-        )
+    if (going := ~episode_starts).any():
+        bootstrap_values[-1, going] = policy.next_values(environments.frames()[going], going)
     return Rollout(*map(np.stack, zip(*rows, strict=True)), bootstrap_values)  # type: ignore[call-arg]
 
 

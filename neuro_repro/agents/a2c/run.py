@@ -8,14 +8,16 @@ import torch
 from torch import Tensor, distributed, nn
 
 from neuro_repro.agents.a2c.agent import A2c
-from neuro_repro.agents.a2c.parameters import folded, group, track, unfold
+from neuro_repro.agents.a2c.parameters import MOMENTS, folded, group, track, unfold
 from neuro_repro.agents.a2c.rollout import Outputs, Rollout
 from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.phase import History
 from neuro_repro.streams import stream
 from neuro_repro.tasks.batch import EnvBatch
 
-MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
+def copied(tensors: dict[str, Tensor]) -> Arrays:
+    return {name: tensor.numpy(force=True).copy() for name, tensor in tensors.items()}
 
 
 class Run:
@@ -23,15 +25,11 @@ class Run:
         self, history: History, seed: int, state: Arrays, over_ranks: Callable[[Tensor], Tensor]
     ) -> None:
         self.phase, self.number, self.seed, self.initial = history[-1], len(history) - 1, seed, state
-        self.settings, self.networks, self._over_ranks = (
-            self.phase.agent_as(A2c),
-            self.phase.networks,
-            over_ranks,
-        )
+        self.settings = self.phase.agent_as(A2c)
+        self.networks = self.phase.networks
+        self._over_ranks, frozen = over_ranks, self.phase.freeze
         self.weights = {
-            name: nn.Parameter(
-                torch.tensor(state[f"weights/{name}"]), name.split(".")[0] not in self.phase.freeze
-            )
+            name: nn.Parameter(torch.tensor(state[f"weights/{name}"]), name.split(".")[0] not in frozen)
             for name in self.phase.parameter_shapes
         }
         self.inputs = {name: torch.tensor(array) for name, array in group(state, "inputs").items()}
@@ -46,10 +44,8 @@ class Run:
         names = [f"{self.number}/trials/{i}" for i in range(self.settings.environments)][self._mine]
         self.environments = task.batch(self.seed, names) or EnvBatch(task, self.seed, names)
         self.core_state = np.zeros((count, self.settings.state_size), np.float32)
-        self.episode_starts, self._totals = (
-            np.ones(count, bool),
-            np.zeros((count, 2)),
-        )  # reward and steps so far
+        self.episode_starts = np.ones(count, bool)
+        self._totals = np.zeros((count, 2))  # reward and steps so far
         if saved := {name: array[self._mine].copy() for name, array in group(self.initial, "each").items()}:
             self.core_state, self.episode_starts, self._totals = map(
                 saved.pop, ("state", "episode_starts", "totals")
@@ -67,18 +63,17 @@ class Run:
         }
 
     def plain_weights(self) -> dict[str, Tensor]:
-        return (
-            folded(self.networks, self.weights, self.inputs) if self._is_standardised else dict(self.weights)
-        )
+        if not self._is_standardised:
+            return dict(self.weights)
+        return folded(self.networks, self.weights, self.inputs)
 
     def random(self, name: str) -> np.random.Generator:
         """For the present update."""
         return stream(self.seed, f"{self.number}/{name}/{len(self.rows)}")
 
     def chances(self) -> Array:
-        return self.random("actions").random((self.settings.rollout, self.settings.environments))[
-            :, self._mine
-        ]
+        chances = self.random("actions").random((self.settings.rollout, self.settings.environments))
+        return chances[:, self._mine]
 
     def advance(self, rollout: Rollout, outputs: Outputs, terms: Tensor, pace: float) -> None:
         """After an update. The log's score, reward, length and side are of the trials that ended in it."""
@@ -91,15 +86,11 @@ class Run:
             if ended.any():
                 totals += self._totals[ended].sum(0)
                 self._totals[ended] = 0
-        counts = np.array(
-            [rollout.ended.sum(), rollout.scores.sum(), *totals, (rollout.choices > 0).sum()], float
-        )
+        counts = np.array([rollout.ended.sum(), rollout.scores.sum(), *totals, (rollout.choices > 0).sum()])
         trials, *sums = self._over_ranks(torch.from_numpy(counts).to(terms.device)).tolist()
         episodes = (self.rows[-1][0] if self.rows else 0) + round(trials * self.settings.ranks)
-        steps, means = (
-            (len(self.rows) + 1) * self.settings.steps_per_update,
-            [x / trials if trials else np.nan for x in sums],
-        )
+        steps = (len(self.rows) + 1) * self.settings.steps_per_update
+        means = [x / trials if trials else np.nan for x in sums]
         self.rows.append([episodes, steps, *means, *self._over_ranks(terms).tolist()])
 
     @torch.no_grad()
@@ -109,11 +100,8 @@ class Run:
         mean = self._over_ranks(states.mean((0, 1)))
         variance = self._over_ranks((states - mean).square_().mean((0, 1)))
         feature = outputs.features.mean((0, 1)) if outputs.mean_feature is None else outputs.mean_feature
-        moments = {
-            "core": (self._over_ranks(feature), None),
-            "actor": (mean, variance),
-            "critic": (mean, variance),
-        }
+        of_states = mean, variance
+        moments = {"core": (self._over_ranks(feature), None), "actor": of_states, "critic": of_states}
         for name in (name for name in moments if name not in self.phase.freeze):
             track(self.inputs, name, self.settings.standardise, pace, *moments[name])
             if self.inputs.pop(f"{name}.learned_unscaled", None) is not None:
@@ -127,12 +115,7 @@ class Run:
             distributed.all_gather_object(shares, own)
         tensors = {f"inputs/{name}": tensor for name, tensor in self.inputs.items()}
         for name, weight in self.weights.items():
-            tensors |= {
-                f"{key}/{name}": x for key, x in {"weights": weight, **adam.state.get(weight, {})}.items()
-            }
+            parts = {"weights": weight, **adam.state.get(weight, {})}
+            tensors |= {f"{part}/{name}": tensor for part, tensor in parts.items()}
         state = {f"each/{name}": np.concatenate([share[name] for share in shares]) for name in own}
-        return (
-            state
-            | {name: x.numpy(force=True).copy() for name, x in tensors.items()}
-            | {"log": np.array(self.rows)}
-        )
+        return state | copied(tensors) | {"log": np.array(self.rows)}

@@ -39,10 +39,8 @@ class Predictor:
     """One run's prediction network, as the predictive losses call it."""
 
     def __init__(self, layers: Sequence[Layer], weights: Weights) -> None:
-        self._network, self._actions = (
-            Perceptron("prediction", layers, [weights]),
-            layers[0].inputs - layers[-1].outputs,
-        )
+        self._network = Perceptron("prediction", layers, [weights])
+        self._actions = layers[0].inputs - layers[-1].outputs
 
     def predict(self, latent: Tensor, action: Tensor) -> Tensor:
         inputs = widened(torch.cat([latent, one_hot(action, self._actions)], -1))
@@ -53,7 +51,7 @@ class StackPolicy:
     """See `Policy`. It acts without gradients, then runs the whole rollout again with them."""
 
     def __init__(self, phase: Phase) -> None:
-        self._networks, self._agent, self._task = phase.networks, phase.agent_as(A2c), phase.env
+        self._networks, self._agent = phase.networks, phase.agent_as(A2c)
         self._divisor, self._actions = np.float32(phase.env.divisor), phase.env.actions
 
     def begin(self, runs: Sequence[Weights], state: Array) -> None:

@@ -35,10 +35,9 @@ class DenseStack:
     def __init__(self, phase: Phase, stack: Arrays, device: torch.device) -> None:
         self._stack, self._agent, self.device = stack, phase.agent_as(Dqn), device
         self._module, self._layouts = DenseDqn(phase), layouts(phase)
+        parts = "weights", *OPTIMISER
         self._rows = {
-            name: {
-                part: torch.from_numpy(stack[f"{name}.{part}"]).to(device) for part in ("weights", *OPTIMISER)
-            }
+            name: {part: torch.from_numpy(stack[f"{name}.{part}"]).to(device) for part in parts}
             for name in self._layouts
         }
         self._gradients = {name: torch.zeros_like(rows["weights"]) for name, rows in self._rows.items()}
@@ -93,9 +92,8 @@ class DenseStack:
             for link in links:
                 link.gradient.copy_(link.parameter.grad.reshape_as(link.gradient))  # type: ignore[union-attr]
             if name == "encoder" and (limit := self._agent.encoder_clip):
-                gradient *= (limit / (torch.linalg.vector_norm(gradient, dim=1, keepdim=True) + 1e-6)).clamp(
-                    max=1
-                )
+                length = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
+                gradient *= (limit / (length + 1e-6)).clamp(max=1)
             adam_on_device(weights, gradient, optimiser, self._agent.learning_rate)
             for link in links:
                 link.parameter.grad = None
@@ -125,9 +123,7 @@ class DenseNetworks(DenseStack):
         super().__init__(phase, stack, device)
         shared = all(own is images[0] for own in images)
         self.show(np.stack(images[:1] if shared else images)[:, :, None])
-        self._table = ValueTable(
-            stack["target_values"].shape, self.evaluate, IMAGES_AT_ONCE, self._agent.target_every
-        )
+        self._table = ValueTable(stack, self.evaluate, IMAGES_AT_ONCE, self._agent.target_every)
 
     def value_table(self, runs: Runs, tables: Tables) -> Array:
         return self._table.refreshed(runs, tables)

@@ -218,6 +218,5 @@ def bootstrap(values: Array, target_values: Array, discount: float, samples: Sam
         for run in range(len(values)):
             for i in range(states.shape[3]):
                 next_state = states[lag, 1, run, i]
-                next_values[lag, run, i] = (
-                    discount * target_values[run, next_state, best_action(values, run, next_state)]
-                )
+                preferred = best_action(values, run, next_state)
+                next_values[lag, run, i] = discount * target_values[run, next_state, preferred]

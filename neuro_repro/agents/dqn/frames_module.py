@@ -11,7 +11,7 @@ from neuro_repro.agents.dqn.experience import TESTED
 from neuro_repro.agents.dqn.networks import FrameNetworks
 from neuro_repro.agents.dqn.state import kept_slots, layouts, network_state, state_from, weights_of
 from neuro_repro.agents.dqn.update import Update
-from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.module import LOG, OneSeedModule, Outcome, log_columns
 from neuro_repro.agents.predictive import Batch
 from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.phase import History
@@ -28,7 +28,7 @@ REPLAY = {
 }
 
 
-class FramesDqnModule(AgentModule):
+class FramesDqnModule(OneSeedModule):
     """Trains one seed, an episode at a time, since only between episodes can an environment be saved.
 
     The replay is a ring of frames. Where one `starts` a transition, the next frame is its outcome.
@@ -45,11 +45,9 @@ class FramesDqnModule(AgentModule):
         state = network_state(history, seed, previous)
         state |= {f"target.{name}": state[f"{name}.weights"] for name in TARGETS}
         state |= {name: np.zeros(size, dtype) for name, dtype in REPLAY.items()}
-        state |= {
-            "frames": np.zeros((size, *phase.image), phase.env.dtype),
-            "counters": np.zeros(4, np.int64),
-        }
-        state["log"] = np.zeros((phase.length, 1 + len(TESTED) + len(agent.losses.active)))
+        state["frames"] = np.zeros((size, *phase.image), phase.env.dtype)
+        state["counters"] = np.zeros(4, np.int64)
+        state["log"] = np.zeros((phase.length, len(LOG) + len(agent.losses.active)))
         if previous is not None and history[:-1] and phase.keeps_replay_of(history[-2]):
             kept = kept_slots(previous["counters"][STORED], len(previous["starts"]), size)
             for name in ("frames", *REPLAY):
@@ -58,17 +56,15 @@ class FramesDqnModule(AgentModule):
         return state
 
     def load(self, states: dict[int, Arrays]) -> None:
-        ((self.seed, state),) = states.items()
+        super().load(states)
+        state = self.state
         self.number, self.agent, self.task = len(self.history) - 1, self.phase.agent_as(Dqn), self.phase.env
-        self.state = {name: array.copy() for name, array in state.items()}
         self.counters, self.update, self._image = self.state["counters"], Update(self.agent), self.phase.image
-        self._columns = ["step", *TESTED, *(f"{name}_loss" for name in self.agent.losses.active)]
+        self._columns = [*LOG, *(f"{name}_loss" for name in self.agent.losses.active)]
         # The slots that start a transition: rising up to the one written next, and falling back to it.
         slots, next_slot = np.flatnonzero(state["starts"]), self.counters[STORED] % len(state["starts"])
-        self._this_lap, self._last_lap = (
-            slots[slots < next_slot].tolist(),
-            slots[slots >= next_slot].tolist()[::-1],
-        )
+        self._this_lap = slots[slots < next_slot].tolist()
+        self._last_lap = slots[slots >= next_slot].tolist()[::-1]
 
     def on_fit_start(self) -> None:
         self.env = self.task.make(self.seed)
@@ -88,10 +84,8 @@ class FramesDqnModule(AgentModule):
     def training_step(self, *_: object) -> None:
         episode, updates = self.counters[[EPISODES, UPDATES]].tolist()
         self.env.np_random = stream(self.seed, f"{self.number}/trials/{episode}")
-        random, loss_sums = (
-            stream(self.seed, f"{self.number}/explore/{episode}"),
-            np.zeros((1, len(self.agent.losses.active))),
-        )
+        random = stream(self.seed, f"{self.number}/explore/{episode}")
+        loss_sums = np.zeros((1, len(self.agent.losses.active)))
         slot, ended = self._store(self.env.reset()[0], random), False
         while not ended:
             frame, reward, terminated, truncated, _info = self.env.step(self.state["actions"][slot])
@@ -103,16 +97,15 @@ class FramesDqnModule(AgentModule):
             if len(self._this_lap) + len(self._last_lap) >= self.agent.batch_size:
                 self._learn(self._sample(random), loss_sums)
         losses = loss_sums[0] / (self.counters[UPDATES] - updates or np.nan)
-        self.state["log"][episode] = row = self.counters[STEPS], *self._test(episode), *losses
+        self.state["log"][episode] = row = episode, self.counters[STEPS], *self._test(episode), *losses
         self.counters[EPISODES] += 1
         self.optimizers().step()  # type: ignore[union-attr]
-        self.log_rows({self.seed: {"episode": episode, **dict(zip(self._columns, row, strict=True))}})
+        self.log_rows({self.seed: dict(zip(self._columns, row, strict=True))})
         if episode in self.phase.checkpoints:
             self.checkpoints[self.seed, episode] = self.plain_weights(self.seed)
         if not self.remaining():
-            self.outcomes[self.seed] = Outcome(
-                self.state, self._log(), *self.counters[[UPDATES, STEPS]].tolist()
-            )
+            log = log_columns(self._columns, self.state["log"])
+            self.outcomes[self.seed] = Outcome(self.state, log, *self.counters[[UPDATES, STEPS]].tolist())
 
     def _sample(self, random: np.random.Generator) -> Array:
         newer, older = self._this_lap, self._last_lap
@@ -151,18 +144,15 @@ class FramesDqnModule(AgentModule):
         # Each distinct frame is encoded once.
         both = np.stack([slots, (slots + 1) % len(state["starts"])])
         _, first, numbers = np.unique(state["digests"][both], return_index=True, return_inverse=True)
-        images, numbers = (
-            self._images(state["frames"][both.ravel()[first]]),
-            numbers[:, None].astype(np.int32),
-        )
+        images = self._images(state["frames"][both.ravel()[first]])
+        numbers = numbers[:, None].astype(np.int32)
         for network in (networks, self.target):
             network.show(images)
         latent, next_latent = networks.encode(numbers)
         with torch.no_grad():
             preferred = networks.values(next_latent)[0].argmax(1).numpy(force=True)
-        next_value = (
-            self.agent.discount * self.target.evaluate(numbers[1])[0, np.arange(len(slots)), preferred]
-        )
+        next_value = self.target.evaluate(numbers[1])[0, np.arange(len(slots)), preferred]
+        next_value *= self.agent.discount
         columns = *state["actions"][both], state["rewards"][slots], state["continues"][slots], next_value
         batch = Batch.of(latent, next_latent, *(torch.from_numpy(c[None]).to(self.device) for c in columns))
         self.update(batch, networks, loss_sums)
@@ -183,11 +173,6 @@ class FramesDqnModule(AgentModule):
             totals[0] += info["score"]
         return totals / self.agent.test_episodes
 
-    def _log(self) -> Arrays:
-        columns = zip(self._columns, self.state["log"].T, strict=True)
-        log = {name: column.astype(np.int64 if name == "step" else np.float32) for name, column in columns}
-        return {"episode": np.arange(self.phase.length), **log}
-
     def plain_weights(self, seed: int) -> Arrays:
         self.states()
         return weights_of(layouts(self.phase), self.state)
@@ -195,7 +180,7 @@ class FramesDqnModule(AgentModule):
     def states(self) -> dict[int, Arrays]:
         if hasattr(self, "networks"):
             self.networks.synchronise()
-        return {self.seed: self.state} if self.remaining() else {}
+        return super().states()
 
     def remaining(self) -> float:
         return 1 - int(self.counters[EPISODES]) / self.phase.length

@@ -29,11 +29,8 @@ class StackedNetworks(ABC):
             name: tuple(stack[f"{name}.{part}"] for part in OPTIMISER) for name in self._layouts
         }
         self._encoder_learns = "encoder" not in phase.freeze
-        self._encoder_step = (
-            self._optimisers["encoder"],
-            self._agent.learning_rate,
-            self._agent.encoder_clip or inf,
-        )
+        self._rate, clip = self._agent.learning_rate, self._agent.encoder_clip or inf
+        self._encoder_step = self._optimisers["encoder"], self._rate, clip
         self._heads = {
             name: Head(
                 self._layouts[name],
@@ -55,9 +52,7 @@ class StackedNetworks(ABC):
 
     def encode(self, states: Array) -> list[Tensor]:
         """From state numbers [n, runs, batch], now and next in turn, to n tensors [runs, batch, units]."""
-        self._latents = [
-            torch.from_numpy(part).requires_grad_(self._encoder_learns) for part in self._take(states)
-        ]
+        self._latents = [torch.from_numpy(z).requires_grad_(self._encoder_learns) for z in self._take(states)]
         return self._latents
 
     def values(self, latent: Tensor) -> Tensor:
@@ -73,16 +68,13 @@ class StackedNetworks(ABC):
         """One Adam step for each network that has a gradient."""
         for name, head in self._heads.items():
             if head.weights.grad is not None:
-                adam_steps(
-                    self._stack[f"{name}.weights"],
-                    head.weights.grad.numpy(),
-                    self._optimisers[name],
-                    self._agent.learning_rate,
-                )
+                weights, gradient = self._stack[f"{name}.weights"], head.weights.grad.numpy()
+                adam_steps(weights, gradient, self._optimisers[name], self._rate)
                 head.weights.grad = None
-        if gradients := {
+        gradients = {
             i: z.grad.contiguous().numpy() for i, z in enumerate(self._latents) if z.grad is not None
-        }:
+        }
+        if gradients:
             self._train_encoder(gradients)
 
     def synchronise(self) -> None:  # noqa: B027
@@ -127,12 +119,9 @@ class BatchNetworks(_OnDemand):
     def __init__(self, phase: Phase, stack: Arrays, atlases: Sequence[Atlas]) -> None:
         super().__init__(phase, stack)
         most_images = max(4 * self._agent.batch_size, 768)
-        self._encoder = BatchEncoder(
-            self._layouts["encoder"], atlases[0], stack["encoder.weights"], most_images
-        )
-        self._table = ValueTable(
-            stack["target_values"].shape, self.evaluate, most_images, self._agent.target_every
-        )
+        layout, weights = self._layouts["encoder"], stack["encoder.weights"]
+        self._encoder = BatchEncoder(layout, atlases[0], weights, most_images)
+        self._table = ValueTable(stack, self.evaluate, most_images, self._agent.target_every)
 
     def value_table(self, runs: Runs, tables: Tables) -> Array:
         return self._table.refreshed(runs, tables)
@@ -149,7 +138,6 @@ class FrameNetworks(_OnDemand):
 
     def __init__(self, phase: Phase, stack: Arrays) -> None:
         super().__init__(phase, stack)
-        encoder = FrameEncoder(
-            self._layouts["encoder"], phase.image, stack["encoder.weights"], 2 * self._agent.batch_size
-        )
+        layout, weights = self._layouts["encoder"], stack["encoder.weights"]
+        encoder = FrameEncoder(layout, phase.image, weights, 2 * self._agent.batch_size)
         self._encoder, self.show = encoder, encoder.show

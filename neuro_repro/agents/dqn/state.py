@@ -33,9 +33,7 @@ def mdp_with_remembered_states(history: History, seed: int) -> Mdp:
         return before
     mdp = phase.env.mdp(seed)
     names = ("images", "successors", "rewards", "ends", "points")
-    tables: dict[str, Any] = {
-        name: np.concatenate([getattr(mdp, name), getattr(before, name)]) for name in names
-    }
+    tables: Any = {name: np.concatenate([getattr(mdp, name), getattr(before, name)]) for name in names}
     return replace(mdp, **tables)
 
 

@@ -1,5 +1,6 @@
 """Double DQN (van Hasselt et al. 2016) with auxiliary losses, on a table of states."""
 
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -146,9 +147,7 @@ class TabularDqnModule(AgentModule):
         if episodes == self.phase.length:
             states = self.states()
             # A copy, since a view would keep the whole stack alive.
-            final, log = (
-                {n: a.copy() for n, a in part.items()} for part in (states.pop(seed), self._log_of(run))
-            )
+            final, log = deepcopy((states.pop(seed), self._log_of(run)))
             self.outcomes[seed] = Outcome(final, log, updates, steps)
             self._restack(states)
 

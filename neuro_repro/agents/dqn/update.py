@@ -62,9 +62,8 @@ class Update:
             add_means(terms.numpy(force=True).reshape(len(terms), -1), loss_sums, index)
             if terms.requires_grad:
                 if name not in self._grad_outputs:
-                    self._grad_outputs[name] = torch.full_like(
-                        terms, self._options[name].weight / terms[0].numel()
-                    )
+                    factor = self._options[name].weight / terms[0].numel()
+                    self._grad_outputs[name] = torch.full_like(terms, factor)
                 roots.append(terms)
                 grad_outputs.append(self._grad_outputs[name])
         if roots:
@@ -97,9 +96,8 @@ def total_loss(
     """For a plain module, and transitions that end nothing. `moves`: actions, next actions and rewards."""
     latent, next_latent = network.encoder(images), network.encoder(next_images)
     with torch.no_grad():
-        next_value = agent.discount * target(next_images).gather(
-            1, network.values(next_latent).argmax(1, True)
-        )
+        preferred = network.values(next_latent).argmax(1, True)
+        next_value = agent.discount * target(next_images).gather(1, preferred)
     batch = Batch.of(latent, next_latent, *moves, torch.ones(len(images)), next_value[:, 0])
     terms = [
         loss.weight * loss_function(name, loss)(batch, network).mean()

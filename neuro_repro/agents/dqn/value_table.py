@@ -14,18 +14,18 @@ from neuro_repro.agents.dqn.experience import (
     Tables,
     best_action,
 )
-from neuro_repro.files import Array
+from neuro_repro.files import Array, Arrays
 
 
 class ValueTable:
     def __init__(
-        self, shape: tuple[int, ...], evaluate: Callable[[Array, int], Array], at_once: int, target_every: int
+        self, stack: Arrays, evaluate: Callable[[Array, int], Array], at_once: int, target_every: int
     ) -> None:
         """`evaluate` takes at most `at_once` states [runs, n] and the first run's number."""
         self._evaluate, self._at_once, self._target_every = evaluate, at_once, target_every
-        self._values = np.zeros(shape, np.float32)
-        self._runs = np.arange(shape[0])[:, None]
-        self._filled_at = np.full(shape[0], -1)
+        self._values = np.zeros_like(stack["target_values"])
+        self._runs = np.arange(len(self._values))[:, None]
+        self._filled_at = np.full(len(self._values), -1)
 
     def refreshed(self, runs: Runs, tables: Tables) -> Array:
         """Up to date wherever the runs' next step, test or target copy reads it."""
@@ -34,13 +34,11 @@ class ValueTable:
         for run in np.flatnonzero(needs_all & (self._filled_at != updates)).tolist():
             self._fill(run, np.arange(self._values.shape[1], dtype=np.int32))
             self._filled_at[run] = updates[run]
-        for run in np.flatnonzero(
-            (runs.counters[:, STAGE] == TEST_NEXT) & (self._filled_at != updates)
-        ).tolist():
+        is_tested = runs.counters[:, STAGE] == TEST_NEXT
+        for run in np.flatnonzero(is_tested & (self._filled_at != updates)).tolist():
             self._fill_greedy_paths(run, tables)
-        near = np.hstack(
-            [position, runs.counters[:, [START]], tables.successors[self._runs, position][:, 0]]
-        ).astype(np.int32)
+        ahead = tables.successors[self._runs, position][:, 0]
+        near = np.hstack([position, runs.counters[:, [START]], ahead]).astype(np.int32)
         self.put(near, self._evaluate(near, 0))
         return self._values
 

@@ -55,15 +55,13 @@ class Successor(Agent):
     def checkpoints(self, phase: Phase) -> list[int]:
         if phase.episodes:
             return super().checkpoints(phase)
-        spacing = ceil((phase.checkpoint_every or phase.length) / steps_per_score(phase)) * steps_per_score(
-            phase
-        )
+        between_scores = steps_per_score(phase)
+        spacing = ceil((phase.checkpoint_every or phase.length) / between_scores) * between_scores
         return [*range(spacing, phase.length, spacing), phase.length]
 
     def cost(self, phase: Phase) -> Cost:
-        return Cost(
-            {"env": 12 * phase.parameter_count, phase.unit: 120 * (phase.episodes or SCORES)}, 0, 2e-5
-        )
+        memory = {"env": 12 * phase.parameter_count, phase.unit: 120 * (phase.episodes or SCORES)}
+        return Cost(memory, 0, 2e-5)
 
     def module(self, task: Task) -> Any:
         from neuro_repro.agents.successor.module import SuccessorModule

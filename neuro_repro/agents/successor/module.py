@@ -2,27 +2,21 @@
 
 import numpy as np
 
-from neuro_repro.agents.module import AgentModule, Outcome
+from neuro_repro.agents.module import LOG, OneSeedModule, Outcome, log_columns
 from neuro_repro.agents.successor.agent import Successor, Tables, places_in, steps_per_score
 from neuro_repro.files import Arrays
 from neuro_repro.spec.phase import History, Phase
 from neuro_repro.streams import stream
 
-LOG = ("episode", "step", "score", "reward", "length")
 
-
-class SuccessorModule(AgentModule):
+class SuccessorModule(OneSeedModule):
     """Trains one seed. One of Lightning's steps gives one score."""
 
     @staticmethod
     def start(history: History, seed: int, previous: Arrays | None) -> Arrays:
         phase = history[-1]
         weights = {name: np.zeros(shape, np.float32) for name, shape in phase.parameter_shapes.items()}
-        kept = {
-            n: a
-            for n, a in (previous or {}).items()
-            if n in weights and n.partition(".")[0] not in phase.reset
-        }
+        kept = {name: array for name, array in phase.kept(previous or {}).items() if name in weights}
         return weights | kept | {"log": np.zeros((0, len(LOG))), "position": np.zeros(4, np.int64)}
 
     @staticmethod
@@ -57,11 +51,7 @@ class SuccessorModule(AgentModule):
         if (number := len(log) if phase.episodes else steps) in phase.checkpoints:
             self.checkpoints[self.seed, number] = self.plain_weights(self.seed)
         if not self.remaining():
-            columns = zip(LOG, self.state["log"].T, strict=True)
-            whole = {
-                name: column.astype(np.int64 if name in LOG[:2] else np.float32) for name, column in columns
-            }
-            self.outcomes[self.seed] = Outcome(self.state, whole, steps, steps)
+            self.outcomes[self.seed] = Outcome(self.state, log_columns(LOG, self.state["log"]), steps, steps)
 
     def _best(self, state: int, random: np.random.Generator) -> int:
         """Ties are drawn, so that it explores before it has met a reward."""
@@ -78,17 +68,13 @@ class SuccessorModule(AgentModule):
                 target += agent.discount * agent.epsilon * tables.entries[entered].mean(0)
                 if agent.epsilon < 1:
                     values = tables.values(entered)
-                    target += (
-                        agent.discount
-                        * (1 - agent.epsilon)
-                        * tables.entries[entered, values == values.max()].mean(0)
-                    )
+                    greedy = tables.entries[entered, values == values.max()].mean(0)
+                    target += agent.discount * (1 - agent.epsilon) * greedy
             target[entered] += entered != place  # Walking into a wall enters nothing, and pays nothing.
             tables.entries[place, action] += agent.learning_rate * (target - tables.entries[place, action])
         if "reward" not in self.phase.freeze and entered != place:
-            tables.rewards[entered] += agent.reward_rate * (
-                mdp.rewards[state, action] - tables.rewards[entered]
-            )
+            error = mdp.rewards[state, action] - tables.rewards[entered]
+            tables.rewards[entered] += agent.reward_rate * error
 
     def _test(self) -> list[float]:
         """The greedy policy's mean score, return and length, over all starts."""
@@ -96,12 +82,6 @@ class SuccessorModule(AgentModule):
         if policy.tobytes() != self._tested[0]:
             self._tested = policy.tobytes(), [part.mean() for part in self.mdp.greedy_episodes(policy)]
         return self._tested[1]
-
-    def plain_weights(self, seed: int) -> Arrays:
-        return {name: self.state[name].copy() for name in self.phase.parameter_shapes}
-
-    def states(self) -> dict[int, Arrays]:
-        return {self.seed: self.state} if self.remaining() else {}
 
     def remaining(self) -> float:
         _, _, episodes, steps = self.state["position"].tolist()

@@ -67,21 +67,11 @@ class CurveAnalysis(Analysis):
                 log = study.computed["log", self.of].get_group(tuple(map(inert, labels.values())))
                 values = log.pivot(index="seed", columns=phase.unit.removesuffix("s"), values=self.of)
                 seeds = pd.DataFrame({**labels, "seed": values.index, "checkpoint": phase.checkpoints[-1]})
-                within = {
-                    "score": SHARE,
-                    "reward": phase.env.return_range,
-                    "length": (1, phase.env.time_limit),
-                }
-                curves.append(
-                    Curves(
-                        labels,
-                        seeds,
-                        values.columns.to_numpy(),
-                        values.to_numpy(float),
-                        within[self.of],
-                        phase.learn,
-                    )
-                )
+                task, times = phase.env, values.columns.to_numpy()
+                within = {"score": SHARE, "reward": task.return_range, "length": (1, task.time_limit)}[
+                    self.of
+                ]
+                curves.append(Curves(labels, seeds, times, values.to_numpy(float), within, phase.learn))
         return curves
 
 
@@ -126,22 +116,18 @@ class CriterionAnalysis(CurveAnalysis):
             if criterion is not None:
                 time, reached = time_to_criterion(sign * values, times, window, sign * criterion)
                 # Where conditions log at other times, all are still censored at the same one.
+                time = np.where(reached > 0, np.minimum(time, end), end)
                 frame = frame.assign(time_to_criterion=time, reached_criterion=reached)
-                frame["time_to_criterion"] = (
-                    frame["time_to_criterion"].where(reached > 0, end).clip(upper=end)
-                )
                 if not own.learns:
                     frame = frame.assign(time_to_criterion=np.nan, reached_criterion=np.nan)
                 time_ranges += [(min(end, times[:window][-1]), end)] * len(frame)
             frames.append(frame)
-        within, of = row_ranges(curves), self.of
+        within, of, whole = row_ranges(curves), self.of, or_all(curves, self.window)
         cut = "" if common.equals(ends["end"]) else " within the shortest run's length"
         measures = {
-            "jump_start": Measure(
-                within, f"the jump-start (first {window} {of}s{or_all(curves, self.window)})"
-            ),
+            "jump_start": Measure(within, f"the jump-start (first {window} {of}s{whole})"),
             "area": Measure(within, f"the mean {of}{cut}"),
-            "final": Measure(within, f"the final {of} (last {window}{or_all(curves, self.window)})"),
+            "final": Measure(within, f"the final {of} (last {window}{whole})"),
         }
         if criterion is not None:
             unit = " or ".join(dict.fromkeys(study.units[own.labels["phase"]] for own in curves))
@@ -154,9 +140,8 @@ class CriterionAnalysis(CurveAnalysis):
 
     def remeasurer(self, study: Study, curves: list[Curves]) -> Any:
         """See `Findings.remeasure`. None if all runs of a phase have the same length."""
-        if len({(own.labels["phase"], own.times[-1]) for own in curves}) == len(
-            {own.labels["phase"] for own in curves}
-        ):
+        ends = {(own.labels["phase"], own.times[-1]) for own in curves}
+        if len(ends) == len(dict(ends)):
             return None
         by_labels = {tuple(own.labels.values()): own for own in curves}
 

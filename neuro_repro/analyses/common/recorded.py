@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from neuro_repro.analyses.common.study import Study
 from neuro_repro.measures.statistics import Floats
 from neuro_repro.measures.tuning import cell_numbers
 from neuro_repro.recording.format import Recording
 from neuro_repro.spec.analysis import Analysis
-from neuro_repro.spec.base import Count, Index, Mistake
+from neuro_repro.spec.base import Count, Index, Mistake, one_message
 from neuro_repro.spec.checkpoint import Checkpoint
 from neuro_repro.spec.phase import MOST_STEPS, Phase
 
 PLACE_BINS = 20
+Checkpoints = Annotated[tuple[Index, ...], Field(min_length=1)] | Literal["last", "all"]
 Run = dict[str, Any]  # the labels of a row: condition, swept keys, phase, seed and checkpoint
 
 
@@ -31,26 +32,16 @@ class Take:
 
     @property
     def file(self) -> str:
-        return (
-            "-".join(filter(None, [self.layer, f"steps{self.steps}" if self.steps else "", self.control]))
-            + ".npz"
-        )
+        parts = self.layer, f"steps{self.steps}" if self.steps else "", self.control
+        return "-".join(filter(None, parts)) + ".npz"
 
 
 class RecordedAnalysis(Analysis):
     compares: ClassVar[bool] = False  # an earlier checkpoint with a later one
 
-    at: Annotated[tuple[Index, ...], Field(min_length=1)] | Literal["last", "all"] | None = None
+    at: Annotated[Checkpoints | None, one_message("`last`, `all` or a list such as [0, 50]")] = None
     """The checkpoints to analyse: `last`, `all`, or a list of episodes. The default is `last`, or
     `all` where two are compared."""
-
-    @field_validator("at", mode="wrap")
-    @classmethod
-    def _one_message(cls, value: Any, validate: Any) -> Any:
-        try:
-            return validate(value)
-        except ValueError:
-            raise ValueError(f"found {value!r}; write `last`, `all` or a list such as [0, 50]") from None
 
     def takes(self, phase: Phase) -> list[Take]:
         return []
@@ -76,10 +67,8 @@ class RecordedAnalysis(Analysis):
                 "at",
             )
         if self.compares and len(chosen) < 2:
-            message = (
-                f"`{self.kind}` compares two checkpoints. Give phase `{phase.name}` a `checkpoint_every`"
-            )
-            raise Mistake(message, "at")
+            advice = f"Give phase `{phase.name}` a `checkpoint_every`"
+            raise Mistake(f"`{self.kind}` compares two checkpoints. {advice}", "at")
 
     def check_offers(
         self, phase: Phase, needed: Sequence[str], offered: Sequence[str], key: str = "kind"
@@ -92,14 +81,12 @@ class RecordedAnalysis(Analysis):
         """Each chosen checkpoint's labels, phase and file, and the files of what is recorded of it."""
         for variant, seed in study.experiment.runs():
             for phase in self.phases_of(variant.phases):
-                files = (
-                    [own] if (own := self.probe_file(phase)) else [take.file for take in self.takes(phase)]
-                )
+                own = self.probe_file(phase)
+                files = [own] if own else [take.file for take in self.takes(phase)]
                 for number in self.chosen(phase.checkpoints):
                     run = variant.labels(phase) | {"seed": seed, "checkpoint": number}
-                    paths = [
-                        study.out / f"recordings/{variant.stem(seed, phase, number)}-{file}" for file in files
-                    ]
+                    stem = variant.stem(seed, phase, number)
+                    paths = [study.out / f"recordings/{stem}-{file}" for file in files]
                     yield run, phase, study.out / variant.checkpoint_file(seed, phase, number), paths
 
     def recordings(self, study: Study) -> Iterator[tuple[Run, Recording]]:

@@ -15,6 +15,7 @@ from neuro_repro.measures.statistics import UNBOUNDED, Range, mean_band, mean_in
 from neuro_repro.spec.experiment import Experiment
 
 MOST_SEEDS_DRAWN = 100
+HEATMAP_COLUMNS = ["condition", "panel", "x", "y", "value"]
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,8 @@ def labels(table: pd.DataFrame, keys: list[str]) -> Any:
 
 
 def words(key: str) -> str:
-    return (
-        re.sub(r"^phases\.[^.]+\.(?=agent|env)", "", key)
-        .removeprefix("agent.")
-        .removeprefix("losses.")
-        .removeprefix("env.")
-        .replace("_", " ")
-        .replace(".", " ")
-    )
+    key = re.sub(r"^(phases\.[^.]+\.(?=agent|env))?(agent\.)?(losses\.)?(env\.)?", "", key)
+    return re.sub("[_.]", " ", key)
 
 
 def seed_columns(seeds: Collection[Any], values: Iterable[Any]) -> dict[str, Any]:
@@ -83,6 +78,11 @@ def seed_columns(seeds: Collection[Any], values: Iterable[Any]) -> dict[str, Any
 def panel_names(labels: Any, last: Any, joint: str = ", ") -> Any:
     """The labels, which may be empty, followed by `last`."""
     return (labels + joint + last).str.removeprefix(joint)
+
+
+def unit_range(values: Any) -> Any:
+    """A Series, or each column of a DataFrame, scaled from 0 to 1."""
+    return (values - values.min()) / (values.max() - values.min())
 
 
 def pixel_table(panel: str, name: str, image: Array) -> pd.DataFrame:
@@ -126,10 +126,8 @@ class Study:
         by_sweep = table["condition"].nunique() == 1 and swept and table[swept[0]].nunique() > 1
         series = labels(table, swept[:1]) if by_sweep else table["condition"]
         varying = [key for key in within_phase if table.groupby("phase")[key].nunique().max() > 1]
-        panel = labels(
-            table.astype(dict.fromkeys(varying, str)),
-            [*(swept[1:] if by_sweep else swept), "phase", *varying],
-        )
+        keys = [*(swept[1:] if by_sweep else swept), "phase", *varying]
+        panel = labels(table.astype(dict.fromkeys(varying, str)), keys)
         phases = table["phase"].nunique()
         return table.assign(panel=panel, series=series), phases if 1 < phases <= 4 else 3
 
@@ -177,11 +175,8 @@ class Study:
         """Plots a measure against the checkpoint if there are several, else against the first swept key."""
         table = self.averaged(samples, name, measure, "checkpoint")
         if table.duplicated(["condition", *self.swept, "phase"]).any():
-            axis = {
-                "kind": "lines",
-                "x": "checkpoint",
-                "x_label": self.time_axis(table["phase"]).capitalize(),
-            }
+            unit = self.time_axis(table["phase"])
+            axis = {"kind": "lines", "x": "checkpoint", "x_label": unit.capitalize()}
         elif self.swept:
             x = self.swept[0]
             axis = {"kind": "lines", "x": x, "x_label": words(x).capitalize()}

@@ -30,9 +30,8 @@ def comparisons(
     measures = analysis.measures_in(analysis.phases_of(experiment.variants[0].phases)[-1])
     for key, group in last.groupby(keys, sort=False):
         place = dict(zip(keys, key, strict=True))
-        opening = [place["phase"]] * (len(experiment.spec.phases) > 1) + [
-            _named(k, place[k]) for k in keys[:-1]
-        ]
+        opening = [place["phase"]] * (len(experiment.spec.phases) > 1)
+        opening += [_named(other, place[other]) for other in keys[:-1]]
         for level in (level for level in group[factor].unique() if level != baseline):
             pair = found.among(group[group[factor].isin([level, baseline])])
             for name in (name for name in measures if name in group):

@@ -36,9 +36,8 @@ def analyse_stage(experiment: Experiment, out: Path) -> None:
             f"tables/{part}/{slug(name)}.csv": table for part, table in tables.items() if len(table)
         }
         chart = found.chart.model_copy(update={"warning": " ".join(warnings)})
-        report.add_figure(
-            slug(name), chart, found.table, summary=_summary(found), comparisons=shown(differing)
-        )
+        section = {"summary": _summary(found), "comparisons": shown(differing)}
+        report.add_figure(slug(name), chart, found.table, **section)
     warnings += design_warnings(experiment)
     for run in read_rows(out / "diverged.csv"):
         warnings.append(f"Diverged, and still counted: {', '.join(f'{k} {v}' for k, v in run.items())}.")
@@ -80,11 +79,9 @@ def _summary(found: Findings) -> list[dict[str, str]]:
     for key, group in samples.drop_duplicates([*keys, "seed"], keep="last").groupby(keys, sort=False):
         rows.append(dict(zip(keys, key, strict=True)))
         for measure in measures:
-            mean, low, high, seeds = map(
-                short, mean_interval(group[measure], found.measure(measure).range_in(group)).values()
-            )
+            interval = mean_interval(group[measure], found.measure(measure).range_in(group))
+            mean, low, high, seeds = map(short, interval.values())
             counted = f", {seeds} seeds" if int(seeds) < len(group) else ""
-            rows[-1][measure.replace("_", " ")] = (
-                f"{mean} ({low} to {high})" if low and high else mean or "undefined"
-            ) + counted
+            text = f"{mean} ({low} to {high})" if low and high else mean or "undefined"
+            rows[-1][measure.replace("_", " ")] = text + counted
     return rows

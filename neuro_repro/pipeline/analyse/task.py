@@ -13,9 +13,8 @@ def task_picture(experiment: Experiment) -> Findings:
     names: dict[Task, str] = {}
     for variant in experiment.variants:
         for phase in variant.phases:
-            names.setdefault(
-                phase.env, phase.name + f", {variant.label}" * (variant is not experiment.variants[0])
-            )
+            whose = "" if variant is experiment.variants[0] else f", {variant.label}"
+            names.setdefault(phase.env, phase.name + whose)
     seed = experiment.seeds[0]
     pictures = [(task, *picture) for task in names for picture in task.pictures(seed).items()]
     are_mazes, panels, seen, sentences = pictures[0][2].dtype == object, dict[str, pd.DataFrame](), set(), []

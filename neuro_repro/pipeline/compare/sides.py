@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from neuro_repro.errors import InputError
-from neuro_repro.pipeline.probe import checked_layers, open_checkpoint, recorded
+from neuro_repro.pipeline.probe import record_file
 from neuro_repro.recording.format import Recording
 from neuro_repro.recording.readers.load import Loaded, is_ours, load_recording
 from neuro_repro.recording.readers.request import Request
@@ -37,10 +37,9 @@ class Side:
         if isinstance(self.source, Recording):
             return Loaded.of(self.source, asked)
         if self.is_agent:
-            checkpoint = open_checkpoint(self.source, self.plugin)
-            layers = checked_layers(checkpoint, [self.layer] if self.layer else [], self.steps)
-            (recording,) = recorded(checkpoint, layers, self.steps, seed, untrained).values()
-            return Loaded.of(recording, asked)
+            layers = [self.layer] if self.layer else []
+            found = record_file(self.source, self.plugin, (), layers, self.steps, seed, untrained)
+            return Loaded.of(found.popitem()[1], asked)
         if is_ours(self.source):  # So it can stand beside a lab's file, as a checkpoint can.
             kept = ("activity", "trials", "usual_trials", "variables", "angles", "labels")
             asked = Request(**{key: getattr(asked, key) for key in kept})

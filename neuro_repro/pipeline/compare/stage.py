@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,12 +89,11 @@ def compare_stage(sides: dict[str, Prepared], bins: int, seed: int, out: Path) -
             codes = (samples.code(variable) for variable in samples.variables)
             task = Task([Responses(code, samples.trial, condition, count).means() for code in codes])
         outside = conditions.outside(samples)
+        seldom = ~outside & (condition < 0)
         left_out = {
             "Units left out for never changing": (~varies).sum(),
             "Samples left out for lying beyond the range that both sides cover": outside.sum(),
-            "Samples left out for a condition that either side has too seldom": (
-                ~outside & (condition < 0)
-            ).sum(),
+            "Samples left out for a condition that either side has too seldom": seldom.sum(),
         }
         notes = [*side.notes, *(f"{what}: {number:,}." for what, number in left_out.items() if number)]
         lines.append(" ".join([f"{name.capitalize()}: {side.name}.", *notes]))
@@ -112,45 +112,26 @@ def compare_stage(sides: dict[str, Prepared], bins: int, seed: int, out: Path) -
         warnings.append("There is no untrained control. Give an agent's checkpoint, or --untrained.")
     table = compare_responses(responses["first"], responses["second"], twins, task, seed)
 
-    size, page = (
-        f"Compared over {count} conditions of {' and '.join(conditions.table)}.",
-        Report(),
-    )
+    size = f"Compared over {count} conditions of {' and '.join(conditions.table)}."
+    page = Report()
     page.tables |= {"similarity.csv": table, "conditions.csv": conditions.table}
     page.add_figure("similarity", *_measures(table), summary=shown(table), caption=INTERVALS)
     page.add_figure("dissimilarities", *_matrices(responses, list(conditions.table)))
-    page.write(
-        out,
-        "compare",
-        name="Two recordings compared",
-        read=lines,
-        description=MEANINGS,
-        size=size,
-        warnings=warnings,
-    )
+    heading = {"name": "Two recordings compared", "description": MEANINGS, "size": size}
+    page.write(out, "compare", read=lines, warnings=warnings, **heading)
     report("\n".join([*lines, size, *warnings]))
 
 
 def _measures(table: pd.DataFrame) -> tuple[Chart, pd.DataFrame]:
-    drawn = (
-        table[~table["comparison"].str.contains("minus")]
-        .dropna(subset="value")
-        .rename(columns={"value": "mean"})
-    )
+    drawn = table[~table["comparison"].str.contains("minus")].dropna(subset="value")
+    drawn = drawn.rename(columns={"value": "mean"})
     drawn = drawn.assign(
         panel=drawn["measure"].map(MEASURE_NAMES),
         series=drawn["comparison"].replace(PARTIAL, "partialled out"),
     )
     series = list(drawn["series"].unique())
-    return Chart(
-        kind="dots",
-        title="Similarity",
-        y_label="Similarity",
-        note=INTERVALS,
-        columns=2,
-        series=series,
-        y_mark=0,
-    ), drawn
+    looks: dict[str, Any] = {"title": "Similarity", "y_label": "Similarity", "note": INTERVALS, "y_mark": 0}
+    return Chart(kind="dots", columns=2, series=series, **looks), drawn
 
 
 def _matrices(responses: dict[str, Responses], variables: list[str]) -> tuple[Chart, pd.DataFrame]:
@@ -161,6 +142,5 @@ def _matrices(responses: dict[str, Responses], variables: list[str]) -> tuple[Ch
         tables.append(pd.DataFrame({"panel": name.capitalize(), "x": x, "y": y, "value": matrix.ravel()}))
     note = f"(1 - cosine) / 2 of centred responses. Conditions are ordered by {', then '.join(variables)}."
     labels = {"x_label": "Condition", "y_label": "Condition"}
-    return Chart(
-        kind="heatmaps", title="Dissimilarity of conditions", note=note, columns=2, **labels
-    ), pd.concat(tables)
+    chart = Chart(kind="heatmaps", title="Dissimilarity of conditions", note=note, columns=2, **labels)
+    return chart, pd.concat(tables)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neuro_repro.figures.chart import DECODER_NAMES, METHOD_NAMES, Chart
-from neuro_repro.measures.decoding import GP_POINTS
+from neuro_repro.measures.decoding import GP_POINTS, with_full_at_each_dims
 from neuro_repro.measures.manifold import Comparison
 from neuro_repro.measures.samples import Samples
 from neuro_repro.measures.statistics import Floats
@@ -60,10 +60,7 @@ def reconstruction(found: Comparison) -> tuple[Chart, pd.DataFrame]:
 
 
 def decoding(found: Comparison) -> tuple[Chart, pd.DataFrame]:
-    table = found.decoding
-    full = table["method"] == "full"
-    level = [table[full].assign(dims=dims) for dims in table.loc[~full, "dims"].unique()]
-    table = pd.concat([table[~full], *level])
+    table = with_full_at_each_dims(found.decoding)
     table["panel"] = table["decoder"].map(DECODER_NAMES) + ": " + table["variable"]
     note = f"{ONE_SPLIT} The Gaussian process is fitted to at most {GP_POINTS:,} random training samples."
     return _lines(table, "Decoding in held-out trials", note)

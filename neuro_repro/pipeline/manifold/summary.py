@@ -26,12 +26,11 @@ def heading(found: Comparison, seed: int) -> dict[str, Any]:
         f"landmarks and seed {seed}. Its rough estimate of the intrinsic dimension is "
         f"{mind.intrinsic_dimension_:.1f}."
     )
+    visits = np.bincount(samples.trial[np.diff(samples.trial, prepend=-1) != 0])
     counts = {
         "Units that never change, which are kept": (np.ptp(samples.activity, axis=0) == 0).sum(),
         "Trials of a single sample": (np.bincount(samples.trial) == 1).sum(),
-        "Trials whose name returns after another trial, each taken as one": (
-            np.bincount(samples.trial[np.diff(samples.trial, prepend=-1) != 0]) > 1
-        ).sum(),
+        "Trials whose name returns after another trial, each taken as one": (visits > 1).sum(),
     }
     warnings = [f"{what}: {count:,}." for what, count in counts.items() if count]
     if undefined := list(found.decoding.loc[found.decoding["r"].isna(), "variable"].unique()):

@@ -22,14 +22,8 @@ def wrong_files(reference: Reference) -> Iterator[Problem]:
     listed, found = reference.hashes, hashes_now()
     for path in sorted(listed.keys() | found.keys()):
         if listed.get(path) != found.get(path):
-            text = (
-                "is missing"
-                if path not in found
-                else "differs from its hash"
-                if path in listed
-                else "has no hash"
-            )
-            yield Problem.of_file(path, text)
+            text = "differs from its hash" if path in listed else "has no hash"
+            yield Problem.of_file(path, text if path in found else "is missing")
 
 
 def wrong_figures(pool: Workers) -> Iterator[Problem]:
@@ -82,9 +76,8 @@ def _begins_with(published: list[dict[str, str]], start: list[dict[str, str]]) -
 def _run_of(name: str, row: dict[str, str]) -> Run | None:
     for variant in load_experiment(spec_path(name)).variants:
         names = [phase.name for phase in variant.phases]
-        if ({"condition": variant.condition} | variant.point).items() <= row.items() and row[
-            "phase"
-        ] in names:
+        labels = {"condition": variant.condition} | variant.point
+        if labels.items() <= row.items() and row["phase"] in names:
             label = f"{name}: {variant.label}, seed {row['seed']}, to the end of {row['phase']}"
             return Run(name, label, history_of(variant.phases, names.index(row["phase"])), int(row["seed"]))
     return None

@@ -24,7 +24,6 @@ class Problem(NamedTuple):
             stage = "claims"
         else:
             by_suffix = "plot" if path.suffix in (".png", ".pdf") else "analyse"
-            stage = {"runs.csv": "train", RECORDINGS: "record"}.get(
-                path.name, by_suffix
-            ) + f"@{path.parts[1]}"
+            by_name = {"runs.csv": "train", RECORDINGS: "record"}
+            stage = f"{by_name.get(path.name, by_suffix)}@{path.parts[1]}"
         return cls(stage, f"{path.as_posix()} {text}")

@@ -22,20 +22,9 @@ from neuro_repro.workers import Workers
 
 HASHES, NUMBERS = PUBLISHED / "SHA256SUMS", PUBLISHED / "reference.json"
 REFERENCE_FORMAT = 1
-LIBRARIES = (
-    *(
-        "torch",
-        "pytorch-lightning",
-        "numpy",
-        "numba",
-        "llvmlite",
-        "scipy",
-        "scikit-learn",
-        "pandas",
-        "pybullet",
-    ),
-    *("gymnasium", "pydantic", "safetensors", "matplotlib", "pillow", "fonttools", "kiwisolver"),
-)
+LIBRARIES = ["torch", "pytorch-lightning", "numpy", "numba", "llvmlite", "scipy", "scikit-learn", "pandas"]
+LIBRARIES += ["pybullet", "gymnasium", "pydantic", "safetensors"]
+LIBRARIES += ["matplotlib", "pillow", "fonttools", "kiwisolver"]
 
 
 @dataclass(frozen=True)

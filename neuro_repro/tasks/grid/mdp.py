@@ -87,13 +87,10 @@ def grid_mdp(grid: "Grid", seed: int) -> Mdp:
     goals = {random_goal(grid, seed): grid.reward} if grid.goal == "random" else grid.marked_goals
     starts = grid.cells("S") or [cell for cell in grid.starts if cell not in goals]
     is_goal = np.array([cell in goals for cell in cells])
-    successors = np.array(
-        [
-            [state_of.get((r + down, c + right), state) for down, right in MOVES]
-            for (r, c), state in state_of.items()
-        ],
-        np.int32,
-    )
+    moves = [
+        [state_of.get((r + dr, c + dc), state) for dr, dc in MOVES] for (r, c), state in state_of.items()
+    ]
+    successors = np.array(moves, np.int32)
     rewards = np.array([goals.get(cell, 0) for cell in cells], np.float32)[successors]
 
     rows, columns = np.array(cells).T

@@ -9,12 +9,13 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from neuro_repro.files import Arrays
-from neuro_repro.spec.base import Count, Index, Mistake, Reward
+from neuro_repro.spec.base import Count, Index, Mistake, Reward, one_message
 from neuro_repro.spec.task import TimeLimit
 from neuro_repro.tasks.grid.mdp import grid_mdp, random_goal
 from neuro_repro.tasks.grid.routes import check_routes
 from neuro_repro.tasks.tabular import Cell, Maze, Mdp, TabularEnv, own_goal
 
+Goal = Literal["map", "random"] | tuple[Index, Index]
 MAX_SIDE, SEEDS_NAMED = 64, 10
 OPEN_ARENA = "\n".join(["#" * 10, *["#........#"] * 8, "#" * 10])
 
@@ -27,7 +28,7 @@ class Grid(Maze):
     map: str
     """Rows under `map: |`, with `#` for wall, `.` floor, `G` goal and `S` start. Without `S`,
     any floor is a start."""
-    goal: Literal["map", "random"] | tuple[Index, Index] = "map"
+    goal: Annotated[Goal, one_message("`map`, `random` or [row, column], as in [1, 4]")] = "map"
     """`map`: each `G` is a goal. `random`: each seed draws one of the cells marked `?`, or without
     any, a floor cell. `[row, column]`, from 0 at the top left: that cell, in place of any `G`."""
     goal_moves: Annotated[Index, Field(le=100)] = 0
@@ -47,16 +48,6 @@ class Grid(Maze):
 
     # Checkpoints of format 1 drew goals and shuffles in another way, and must go on seeing theirs.
     paired_draws: SkipJsonSchema[bool] = True
-
-    @field_validator("goal", mode="wrap")
-    @classmethod
-    def _one_message(cls, value: Any, validate: Any) -> Any:
-        try:
-            return validate(value)
-        except ValueError:
-            raise ValueError(
-                f"found {value!r}; write `map`, `random` or [row, column], as in [1, 4]"
-            ) from None
 
     @field_validator("map", mode="before")
     @classmethod

@@ -35,15 +35,12 @@ class ImageEnv(gymnasium.Env[Array, Any]):
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         try:
-            observation, reward, terminated, truncated, info = self._env.step(
-                self._first_action + int(action)
-            )
-            frame, reward, terminated, info = (
-                self._frame(observation),
-                float(reward),
-                bool(terminated),
-                dict(info),
-            )
+            action = self._first_action + int(action)
+            observation, reward, terminated, truncated, info = self._env.step(action)
+            frame = self._frame(observation)
+            reward = float(reward)
+            terminated = bool(terminated)
+            info = dict(info)
         except Exception:  # Entering `blamed` at every step would take as long as a simple task's own step.
             with self._settings.blamed():
                 raise
@@ -79,17 +76,12 @@ class ImageEnv(gymnasium.Env[Array, Any]):
 
     def _frame(self, observation: Any) -> Array:
         observation = observation[self._key] if self._key else observation
-        if self._is_vector:
-            return np.array(observation, np.float32).reshape(self._shape)
         found = self._found
         if found.is_flattened:
-            return np.array(gymnasium.spaces.flatten(self._space, observation), np.float32).reshape(
-                found.shape
-            )
+            vector = observation if self._is_vector else gymnasium.spaces.flatten(self._space, observation)
+            return np.array(vector, np.float32).reshape(self._shape)
         image = np.asarray(observation)
-        image = (
-            np.moveaxis(image, -1, 0) if found.channels_last else image[None] if image.ndim == 2 else image
-        )
+        image = np.moveaxis(image, -1, 0) if found.channels_last else np.array(image, copy=None, ndmin=3)
         if image.shape != found.shape:
             raise InputError(
                 f"{self._settings.id} gave an image of {image.shape}, but declared {found.shape}."

@@ -61,13 +61,8 @@ def examine(settings: "Gymnasium") -> Interface:
         observations = observations[key] if key else observations
     elif key:
         raise Mistake(f"the observations of `{settings.id}` are no dicts; remove this key", "image_key")
-    shared: dict[str, Any] = {
-        "key": key,
-        "actions": int(actions.n),
-        "version": version,
-        "has_trials": is_neurogym,
-    }
-    shared["pays_by_speed"] = package.__name__ == "minigrid"
+    shared: dict[str, Any] = {"key": key, "actions": int(actions.n), "version": version}
+    shared |= {"has_trials": is_neurogym, "pays_by_speed": package.__name__ == "minigrid"}
     if not _is_image(observations):
         if not observations.is_np_flattenable:
             raise Mistake(

@@ -29,9 +29,8 @@ def check_scorable(task: "Gymnasium") -> None:
         for _ in range(PROBED_STEPS):
             if not steps:
                 env.reset(seed=int(random.integers(2**31)))
-            _, reward, terminated, truncated, info = env.step(
-                first_action + int(random.integers(task.actions))
-            )
+            action = first_action + int(random.integers(task.actions))
+            _, reward, terminated, truncated, info = env.step(action)
             if "success" in info or "is_success" in info or (task.found.has_trials and info.get("score")):
                 return
             (at_endings if terminated else on_the_way).add(float(reward))

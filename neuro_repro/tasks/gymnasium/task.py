@@ -136,12 +136,10 @@ class Gymnasium(_ImageOptions, Task):
     def as_written(self) -> dict[str, Any]:
         if self.part:
             return {"kind": self.part.name, **self.part.options}
-        found = (
-            {"white": self.divisor} if self.found.white is None else {}
-        )  # Format 1's differs from today's default.
-        return {
-            k: v for k, v in super().as_written().items() if k not in ("interface", "registered_by")
-        } | found
+        # Format 1's differs from today's default.
+        found = {"white": self.divisor} if self.found.white is None else {}
+        written = super().as_written()
+        return {key: written[key] for key in written if key not in ("interface", "registered_by")} | found
 
     def pictures(self, seed: int) -> Arrays:
         if not self.found.is_flattened:
@@ -230,9 +228,8 @@ def _is_stock(id: str) -> bool:
     """Whether it is there without any plug-in."""
     _import_package(id)
     entry_point = getattr(gymnasium.registry.get(id), "entry_point", None)
-    return id.startswith(tuple(PACKAGES)) or str(entry_point).startswith(
-        ("gymnasium.", "neuro_repro.", *UNPREFIXED)
-    )
+    is_ours = str(entry_point).startswith(("gymnasium.", "neuro_repro.", *UNPREFIXED))
+    return is_ours or id.startswith(tuple(PACKAGES))
 
 
 def _typed(value: Any) -> Any:

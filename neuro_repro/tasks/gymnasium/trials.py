@@ -18,12 +18,8 @@ def _parts(part: Any) -> Iterator[Any]:
     if hasattr(part, "__dict__"):
         yield part
         own = vars(part)
-        for inner in (
-            own.get("env"),
-            own.get("schedule"),
-            *own.get("envs", ()),
-            *own.get("timing", {}).values(),
-        ):
+        timings = own.get("timing", {}).values()
+        for inner in (own.get("env"), own.get("schedule"), *own.get("envs", ()), *timings):
             yield from _parts(inner)
 
 
