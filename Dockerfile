@@ -20,10 +20,10 @@ RUN pip install --no-deps --no-build-isolation --editable /opt/neuro-repro \
     && useradd --uid 1000 --no-create-home researcher \
     && install -d -m 1777 /work
 
-# With HOME and USER set, any --user works. With PYTHONPATH, the code that runs is the code that DVC hashes.
-ENV HOME=/tmp USER=researcher PYTHONPATH=/work DVC_NO_ANALYTICS=1
+# With HOME and USER set, any --user works.
+ENV HOME=/tmp USER=researcher DVC_NO_ANALYTICS=1
 USER researcher
 WORKDIR /work
 VOLUME /work
-ENTRYPOINT ["sh", "/opt/neuro-repro/docker/entrypoint.sh"]
+ENTRYPOINT ["/opt/venv/bin/python", "/opt/neuro-repro/docker/entrypoint.py"]
 CMD ["dvc", "repro"]

@@ -1,11 +1,16 @@
 PYTHON ?= python3
+# cpu, or cuda for PyPI's build of torch, which on Linux brings 2.7 GB of NVIDIA's libraries.
+TORCH ?= cpu
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint .venv/pins.txt
+CORE := .venv/.core
 READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo test test-slow smoke bench docs hashes relock lock
 
-demo: $(READY)  ## Run a small real experiment
+demo: $(CORE)  ## Run a small real experiment
 	$(BIN)/neuro-repro run specs/examples/moved-goal.yaml --out out/demo
 
 test: $(READY)  ## Lint, types, import order and tests
@@ -22,7 +27,7 @@ smoke: $(READY)  ## Regenerate every spec at smoke scale from nothing, and check
 	$(BIN)/dvc repro --force pipelines/smoke/dvc.yaml
 
 bench: $(READY)  ## Time every feature beside its baseline
-	$(BIN)/pip install -q -c .venv/pins.txt -e '.[peers]'
+	$(INSTALL) -e '.[peers]'
 	$(BIN)/python benchmarks/features.py
 
 docs: $(READY)  ## Regenerate the spec reference and the schema
@@ -39,10 +44,15 @@ relock: smoke  ## After a change that keeps the bits, refresh dvc.lock without r
 lock: $(READY)  ## Pin and hash what pyproject.toml needs, keeping the present versions where they fit
 	$(BIN)/python scripts/lock.py
 
-# The hashes are for the image. Here pip must be free to take the platform's own build of torch.
-$(READY): requirements.lock pyproject.toml
+# The lock's hashes are for the image. Here pip takes each platform's own files, at the lock's versions.
+$(CORE): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	grep -o '^[a-z][^ ]*' requirements.lock > .venv/pins.txt
-	$(BIN)/pip install -q -r .venv/pins.txt
-	$(BIN)/pip install -q --no-deps -e . neurogym==2.3.1
+	sh scripts/install_torch.sh $(BIN) $(TORCH) $(TORCH_CPU_INDEX)
+	$(INSTALL) --editable .
+	touch $@
+
+$(READY): $(CORE)
+	$(INSTALL) --editable '.[pipeline,dev]'
+	$(INSTALL) --no-deps neurogym==2.3.1
 	touch $@

@@ -64,7 +64,7 @@ def run(
     folder = _absolute(out or default_folder(experiment))
     chosen = Device(choose("device", device, list(Device)))
     logs = Logger(choose("logger", logger, list(Logger))) if logger else None
-    with warm_workers(jobs) as pool:
+    with warm_workers(experiment.default_jobs if jobs is None else jobs) as pool:
         style = _absolute(style)
         run_stages(experiment, folder, pool, device=chosen, scheduler=scheduler, style=style, logger=logs)
     return Results(experiment, folder)

@@ -6,9 +6,12 @@ import re
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
+import numpy as np
+
+from neuro_repro.machine import cache_home
 
 PACKAGE = Path(__file__).parent
+UNPROMISED = "Bits are promised only on a CPU with AVX2, under x86-64 Linux. These results may differ."
 _COMPILED = re.compile(rb"\n@(kernel|njit|numba)")
 
 _EVERYWHERE = {
@@ -23,7 +26,7 @@ _EVERYWHERE = {
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
 }
 # numba may use all that the CPU has, because our kernels spell out the order of their arithmetic.
-_ON_X86 = {
+_WITH_AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "OPENBLAS_CORETYPE": "Haswell",
@@ -31,19 +34,22 @@ _ON_X86 = {
 }
 
 
-def is_x86() -> bool:
-    return platform.machine().lower() in ("x86_64", "amd64")
+def has_avx2() -> bool:
+    """With the rest of x86-64's third level, such as FMA."""
+    extensions = np.show_config("dicts")["SIMD Extensions"]
+    return bool({"X86_V3", "AVX2"} & {*extensions.get("baseline", ()), *extensions.get("found", ())})
 
 
 def are_bits_promised() -> bool:
-    return is_x86() and platform.system() == "Linux"
+    return has_avx2() and platform.system() == "Linux"
 
 
 def worker_environment() -> dict[str, str]:
     """These take effect only if they are set before numpy, numba and torch load."""
     # numba's cache overlooks a change to a function in another file, so it gets a folder for each version.
-    compiled = user_cache_path("neuro-repro") / _compiled_code()[:16]
-    return _EVERYWHERE | (_ON_X86 if is_x86() else {}) | {"NUMBA_CACHE_DIR": str(compiled)}
+    caches = cache_home()
+    caches["NUMBA_CACHE_DIR"] += f"/{_compiled_code()[:16]}"
+    return _EVERYWHERE | (_WITH_AVX2 if has_avx2() else {}) | caches
 
 
 @cache

@@ -26,22 +26,24 @@ def fingerprint(modules: Iterable[str]) -> dict[str, str]:
 @cache
 def _read(path: Path) -> tuple[str, set[str]]:
     """The digest of the code without comments, docstrings and layout, and the names that it imports."""
-    tree, imported = ast.parse(path.read_bytes()), set()
-    blocks: list[Any] = [tree]
-    for block in blocks:  # It grows as nested ones are found.
-        if isinstance(block, ast.ImportFrom) and str(block.module).startswith(PACKAGE.name):
-            imported |= {str(block.module), *(f"{block.module}.{alias.name}" for alias in block.names)}
-        if hasattr(block, "body"):
-            block.body = [line for line in block.body if not _is_docstring(line)]
-        blocks += [
-            inner
-            for part in ("body", "orelse", "handlers", "finalbody")
-            for inner in getattr(block, part, ())
-        ]
-    return digest(ast.unparse(tree)), imported
+    imported = set[str]()
+
+    def plain(node: Any) -> Any:
+        """`ast.dump` and `ast.unparse` vary with Python's version, as do the fields that are empty."""
+        if isinstance(node, ast.ImportFrom) and str(node.module).startswith(PACKAGE.name):
+            imported.update([str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)])
+        if isinstance(node, list):
+            return [plain(item) for item in node if not _is_docstring(item)]
+        if isinstance(node, ast.AST):
+            return type(node).__name__, {
+                key: plain(x) for key, x in ast.iter_fields(node) if x not in (None, [])
+            }
+        return repr(node)
+
+    return digest(plain(ast.parse(path.read_bytes()))), imported
 
 
-def _is_docstring(line: ast.stmt) -> bool:
+def _is_docstring(line: Any) -> bool:
     return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
 
 

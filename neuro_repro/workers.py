@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Protocol
 
 import loky
@@ -15,6 +16,7 @@ from loky.backend import get_context
 
 from neuro_repro.bits import worker_environment
 from neuro_repro.errors import InputError
+from neuro_repro.machine import default_jobs
 
 IDLE_SECONDS = 300
 # loky would take the libraries that a worker loads for a leak, and start it again.
@@ -78,8 +80,12 @@ class Workers:
         )
 
     def map(
-        self, target: Target, arguments: Iterable[tuple[Any, ...]], on_report: Callable[[Any], None] = print
+        self,
+        target: Target,
+        arguments: Iterable[tuple[Any, ...]],
+        on_report: Callable[[Any], None] | None = None,
     ) -> list[Any]:
+        on_report = on_report or cache(print)  # What every job says is printed once.
         futures = [self._executor.submit(_call, target, *args) for args in arguments]
         pending = set(futures)
         while pending:
@@ -99,7 +105,7 @@ class Workers:
 
 @contextmanager
 def workers(jobs: int | None = None) -> Iterator[Workers]:
-    pool = Workers(jobs or loky.cpu_count())
+    pool = Workers(jobs or default_jobs())
     try:
         yield pool
     finally:
@@ -111,7 +117,7 @@ def warm_workers(jobs: int | None = None) -> Iterator[Workers]:
     """For a notebook: they stay for a while, so that the next call need not load the libraries again."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs is {jobs}; give 1 or more.")
-    jobs = jobs or loky.cpu_count()
+    jobs = jobs or default_jobs()
     pool = _warm.pop(jobs, None) or Workers(jobs, IDLE_SECONDS)
     try:
         yield pool

@@ -4,56 +4,95 @@ on:
   push:
     branches: [main]
   pull_request:
-  workflow_dispatch:
-    inputs:
-      runner:
-        description: The runner for the full regeneration
-        default: ubuntu-24.04
+  workflow_dispatch:  # also regenerates every published result
 
 permissions:
   contents: read
 
 jobs:
   tests:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04]
+        python: ["3.11", "3.12", "3.13"]
+        include:
+          - {os: macos-15, python: "3.11"}
+          - {os: macos-15, python: "3.13"}
+          - {os: ubuntu-24.04-arm, python: "3.13"}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make demo test
+
+  slow-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends qemu-user
-      - run: make test test-slow
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      - run: make test-slow
 
   figure-hashes:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
+    outputs:
+      specs: ${{ steps.index.outputs.specs }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: docker build --tag neuro-repro .
       - name: Regenerate the smoke scale from nothing, and check its hashes
         run: docker run --network none neuro-repro dvc repro pipelines/smoke/dvc.yaml
       - name: Redraw every published figure
         run: docker run --network none --user "$(id -u)" --volume "$PWD:/work" neuro-repro neuro-repro verify --depth figures
+      - id: index
+        name: List the published specs
+        run: echo "specs=$(find pipelines/published -type f -printf '%f\n' | jq -Rnc '[inputs]')" >> "$GITHUB_OUTPUT"
 
+  # A job for each spec, since a hosted runner stops after six hours.
   regenerate:
     if: github.event_name == 'workflow_dispatch'
-    runs-on: ${{ inputs.runner }}
+    needs: figure-hashes
+    strategy:
+      fail-fast: false
+      matrix:
+        spec: ${{ fromJSON(needs.figure-hashes.outputs.specs) }}
+    runs-on: ubuntu-24.04
     timeout-minutes: 360
+    env:
+      SPEC: ${{ matrix.spec }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: docker build --tag neuro-repro .
-      - name: Regenerate every published result
-        run: |
-          mkdir "$RUNNER_TEMP/repro"
-          docker run --network none --user "$(id -u)" --volume "$RUNNER_TEMP/repro:/work" neuro-repro dvc repro
-      - if: always()
-        uses: actions/upload-artifact@v4
+      - run: |
+          mkdir repro
+          docker run --network none --user "$(id -u)" --volume "$PWD/repro:/work" neuro-repro dvc repro "publish@$SPEC"
+      - uses: actions/upload-artifact@v7
         with:
-          name: regenerated
+          name: ${{ matrix.spec }}
+          if-no-files-found: error
           path: |
-            ${{ runner.temp }}/repro/paper_figures/*/**
-            ${{ runner.temp }}/repro/paper_figures/claims.csv
-            ${{ runner.temp }}/repro/checkpoints
+            repro/paper_figures/${{ matrix.spec }}
+            repro/checkpoints
+
+  verify-regenerated:
+    needs: regenerate
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - run: docker build --tag neuro-repro .
+      - uses: actions/download-artifact@v8
+        with:
+          path: repro
+          merge-multiple: true
+      - run: |
+          docker run --network none --user "$(id -u)" --volume "$PWD/repro:/work" neuro-repro \
+            sh -c 'neuro-repro assemble && neuro-repro gather-claims && neuro-repro verify'

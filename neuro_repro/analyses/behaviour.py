@@ -69,7 +69,8 @@ class Behaviour(RecordedAnalysis):
             returns += phase.env.return_range
         trials = pd.concat(frames, ignore_index=True)
         timeouts = len(samples) * self.trials - len(trials)
-        note = f"{self.trials:,} fresh trials each in PyBullet; time-outs left out: {timeouts}."
+        where = phase.env.test_renderer and f" in {phase.env.test_renderer}"
+        note = f"{self.trials:,} fresh trials each{where}; time-outs left out: {timeouts}."
         if trials.empty:  # An agent that never chooses has an empty figure.
             trials = pd.DataFrame([run | {"x": 0, "y": 0, "evidence": 0, "value": np.nan}])
         if self.show == "confusion":

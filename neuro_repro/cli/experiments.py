@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import loky
 import typer
 
 from neuro_repro.bits import PACKAGE
@@ -50,7 +49,7 @@ def run(
     """Train, record, analyse and plot. Finished work is skipped, and stopped work resumes."""
     experiment = load_experiment(spec, scale, assignments or ())
     out = out or default_folder(experiment)
-    with workers(jobs) as pool:
+    with workers(jobs or experiment.default_jobs) as pool:
         run_stages(experiment, out, pool, stage, store, device, scheduler, style, logger)
     if stage in (None, Stage.train) and (diverged := read_rows(out / "diverged.csv")):
         typer.echo(
@@ -73,7 +72,7 @@ def check(
         except InputError as error:
             mistakes.append(str(error))
         else:
-            typer.echo("\n".join(describe(experiment, jobs or loky.cpu_count())))
+            typer.echo("\n".join(describe(experiment, jobs or experiment.default_jobs)))
     if mistakes:
         raise InputError("\n".join(mistakes))
 

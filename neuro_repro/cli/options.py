@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 Jobs = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Worker processes.", show_default="one for each core")
+    int | None,
+    typer.Option(min=1, max=1024, help="Worker processes.", show_default="one for each core and 2 GB"),
 ]
 PluginFile = Annotated[
     Path | None, typer.Option("--plugin", help="The plug-in that made the agent's task. This runs it.")

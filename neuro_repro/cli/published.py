@@ -8,7 +8,7 @@ import typer
 from neuro_repro.bits import are_bits_promised
 from neuro_repro.cli.options import Jobs
 from neuro_repro.pipeline.run import Device
-from neuro_repro.pipeline.verify import exact, reference, tolerant
+from neuro_repro.pipeline.verify import exact, reference, sources, tolerant
 from neuro_repro.workers import workers
 
 PROBLEMS_SHOWN = 20
@@ -25,20 +25,29 @@ def verify(
         Depth, typer.Option(help="figures also redraws them; runs also retrains a few.")
     ] = Depth.hashes,
     device: Annotated[Device, typer.Option(help="Where --depth runs trains.")] = Device.cpu,
+    every_spec: Annotated[
+        bool, typer.Option("--every-spec", help="--depth runs retrains a run of each spec, not three in all.")
+    ] = False,
     jobs: Jobs = None,
 ) -> None:
-    """Check that what is published in this folder matches its hashes."""
+    """Check that what is published in this folder matches its hashes and its specs."""
     recorded, checks = reference.read_reference(), exact if are_bits_promised() else tolerant
-    run_checks = tolerant if device != Device.cpu and depth == Depth.runs else checks
-    is_exact = run_checks is exact
+    is_exact = checks is exact and (device == Device.cpu or depth != Depth.runs)
     if not is_exact:
         typer.echo(tolerant.NOTICE)
     with workers(jobs) as pool:
-        problems = list(checks.wrong_files(recorded))
+        problems = [
+            *sources.wrong_specs(recorded),
+            *sources.missing_hashes(recorded),
+            *checks.wrong_files(recorded),
+        ]
         if not problems and depth != Depth.hashes:
             problems += checks.wrong_figures(pool)
         if not problems and depth == Depth.runs:
-            problems += run_checks.wrong_runs(recorded, device.value, pool)
+            if is_exact:
+                problems += exact.wrong_runs(recorded, pool, every_spec)
+            else:
+                problems += tolerant.wrong_runs(recorded, device.value, pool)
     if not problems:
         typer.echo(f"Verified to the depth of {depth}{'' if is_exact else ', within those tolerances'}.")
         return

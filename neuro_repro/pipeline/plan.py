@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
 
-import loky
 import typer
 import yaml
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import write_text
 from neuro_repro.fingerprint import fingerprint
+from neuro_repro.machine import default_jobs
 from neuro_repro.pipeline.publish import PUBLISHED, publish
 from neuro_repro.pipeline.run import run_stages
 from neuro_repro.spec.load import load_experiment
@@ -88,7 +88,7 @@ def smoke(specs: list[Path]) -> None:
         publish(out, PUBLISHED / spec.stem)
 
     idle: SimpleQueue[Workers] = SimpleQueue()
-    cores = min(loky.cpu_count(), len(specs))
+    cores = min(default_jobs(), len(specs))
     with ThreadPoolExecutor(cores) as threads, ExitStack() as pools:
         for _ in range(cores):
             idle.put(pools.enter_context(workers(1)))

@@ -8,10 +8,9 @@ from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile
 
-import loky
-
 from neuro_repro.files import copy_file, file_digest, write_text
 from neuro_repro.fingerprint import digest
+from neuro_repro.machine import default_jobs
 from neuro_repro.pipeline.gallery import gallery
 from neuro_repro.pipeline.train import RUN, log_rows, write_settings
 from neuro_repro.spec.load import load_experiment
@@ -76,7 +75,7 @@ def publish_agent(spec: Path, seed: int, store: Path) -> None:
     entry = Store(store).entries(variant.phases, [seed])[seed]
     if not entry.is_finished():
         with workers() as pool:
-            train([variant], range(seed, experiment.seeds.stop)[: loky.cpu_count()], Store(store), pool)
+            train([variant], range(seed, experiment.seeds.stop)[: default_jobs()], Store(store), pool)
     target = AGENTS / f"{spec.stem}-{seed}"
     copy_file(entry.checkpoint(variant.phases[-1].checkpoints[-1]), target.with_suffix(".safetensors"))
     write_table(target.with_suffix(".csv"), list(entry.log()[0]), log_rows(entry))

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from neuro_repro.machine import WORKER_GB, default_jobs
 from neuro_repro.spec.analysis import Analysis
 from neuro_repro.spec.models import SPEC_FORMAT, Spec
-from neuro_repro.spec.phase import Phase
+from neuro_repro.spec.phase import MEMORY_GB, Phase
 from neuro_repro.spec.plugin import Plugin
 
 
@@ -86,6 +87,13 @@ class Experiment:
     def size(self) -> str:
         settings, seeds = len(self.variants), self.spec.seeds
         return f"{settings * seeds} runs ({settings} settings x {seeds} seeds)"
+
+    @property
+    def default_jobs(self) -> int:
+        """A run with DDP has a process for each rank, and one may be allowed more memory than usual."""
+        phases = [phase for variant in self.variants for phase in variant.phases]
+        extra_gb = max(0, self.spec.memory_gb - MEMORY_GB)
+        return default_jobs(WORKER_GB * max(phase.processes for phase in phases) + extra_gb)
 
     @cached_property
     def analyses(self) -> tuple[Analysis, ...]:

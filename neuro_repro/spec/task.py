@@ -42,6 +42,7 @@ class Task(Kind):
     turns: ClassVar[tuple[int, int] | None] = None  # the actions for left and right, if it ends in a choice
     pixel_statistics: ClassVar[tuple[float, float]] = (0, 1)  # mean and deviation, if they are known
     needs_every_pixel: ClassVar[bool] = True
+    test_renderer: ClassVar[str] = ""  # what draws its `test_env`, for a caption
 
     time_limit: TimeLimit = 1000
     """Steps after which an episode is cut off."""

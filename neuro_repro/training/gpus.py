@@ -28,5 +28,21 @@ def claimed_gpus(folder: Path, ranks: int) -> Iterator[list[int]]:
         except Timeout:
             continue
         with lock:
-            yield [(turn * ranks + rank) % available for rank in range(ranks)]
+            gpus = [(turn * ranks + rank) % available for rank in range(ranks)]
+            _check_usable(gpus)
+            yield gpus
         return
+
+
+def _check_usable(gpus: list[int]) -> None:
+    """torch also counts a GPU that it has no code for, whose driver is too old, or that is full."""
+    for gpu in gpus:
+        try:
+            torch.ones(1, device=f"cuda:{gpu}").add(1).item()
+        except RuntimeError as error:
+            built_for = " ".join(torch.cuda.get_arch_list()) or "no GPU here"
+            raise InputError(
+                f"--device cuda: torch {torch.__version__}, built for {built_for}, cannot use GPU {gpu}: "
+                f"{str(error).splitlines()[0].rstrip('.')}. Install a build that suits it and its driver, "
+                "leave it out of CUDA_VISIBLE_DEVICES, or use --device cpu."
+            ) from None

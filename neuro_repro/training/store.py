@@ -11,6 +11,7 @@ from typing import Any
 
 from safetensors import SafetensorError
 
+from neuro_repro.bits import has_avx2
 from neuro_repro.files import Arrays, read_arrays, write_arrays, write_text
 from neuro_repro.fingerprint import digest, fingerprint
 from neuro_repro.spec.phase import History
@@ -113,7 +114,8 @@ def training_code(*modules: str) -> dict[str, str]:
 def training_fingerprint(*modules: str) -> dict[str, str]:
     """Differs whenever the same phase might train to other bits."""
     libraries = {name: version(name) for name in LIBRARIES}
-    return training_code(*modules) | libraries | {"the processor's type": platform.machine()}
+    processor = f"{platform.system()} {platform.machine()}" + " with AVX2" * has_avx2()
+    return training_code(*modules) | libraries | {"the kind of machine": processor}
 
 
 def differences(then: dict[str, str], now: dict[str, str]) -> list[str]:

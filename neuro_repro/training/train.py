@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
+from neuro_repro.bits import UNPROMISED, are_bits_promised
 from neuro_repro.errors import InputError
 from neuro_repro.spec.experiment import Variant, slug
 from neuro_repro.training.schedule import Batch, waves
@@ -32,6 +33,8 @@ def train(
     if not batches:
         console.print("Every run is already trained.")
         return
+    if not are_bits_promised() or store.device != "cpu":
+        console.print(UNPROMISED, soft_wrap=True)
     histories = dict.fromkeys(batch.history for batch in batches)
     changes = [*changed_settings, *(change for history in histories for change in store.open(history))]
     if named := ", ".join(dict.fromkeys(changes)):

@@ -27,6 +27,8 @@ def make_trainer(
     device: str, devices: Devices, *callbacks: Callback, logs: tuple[str, Path] | None = None, **options: Any
 ) -> Trainer:
     torch.backends.nnpack.set_flags(False)  # Its bits depend on the CPU's caches.
+    # TF32 keeps ten bits of a number, and cuDNN uses it by default.
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="pytorch_lightning")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from neuro_repro.bits import is_x86
+from neuro_repro.bits import are_bits_promised
 
 PINNED = {
     "predictive-2b": "3ff9ad7e71219f603160d492f8cfb8b1c228159a5a93f9cd8da62ea31d6c1d10",
@@ -21,9 +21,7 @@ PINNED = {
 }
 PROGRAM = Path(__file__).with_name("short_runs.py")
 
-pytestmark = pytest.mark.skipif(
-    not is_x86() or sys.platform != "linux", reason="bits are promised on x86-64 Linux"
-)
+pytestmark = pytest.mark.skipif(not are_bits_promised(), reason="bits are promised on x86-64 Linux")
 
 
 def hashes(*emulator):

@@ -4,6 +4,7 @@ import os
 import random
 import resource
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -96,6 +97,7 @@ def reference(tmp_path_factory, command):
     return run, results(folder / "out")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_a_disk_that_takes_no_more(command, reference, tmp_path):
     """A limit on the size of files fails a write halfway, as a full disk does."""
     run, whole = reference

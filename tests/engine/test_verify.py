@@ -1,6 +1,7 @@
 """`verify` on a small publication of its own."""
 
 import shutil
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -63,8 +64,41 @@ def test_the_gallery_has_each_figure_and_claim(published):
 def test_other_weights_are_caught(copy, command):
     command("verify", "--depth", "runs", "--jobs", 1)
     (copy / "specs/predictive-room.yaml").write_text(SPEC.replace("3e-3", "4e-3"))
-    output = command("verify", "--depth", "runs", "--jobs", 1, code=1).stdout
+    command("accept-hashes")
+    output = command("verify", "--depth", "runs", "--every-spec", "--jobs", 1, code=1).stdout
     assert all(words in output for words in ("trains to other weights", "look at the code and the specs"))
+    assert output.count("Training predictive-room") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "stage"),
+    [
+        (SPEC.replace("3e-3", "0.003") + "# a comment", None),
+        (SPEC.replace("3e-3", "4e-3"), "train"),
+        (SPEC.replace("seeds: 3", "seeds: 4"), "train"),
+        (SPEC.replace("expect: above", "expect: below"), "analyse"),
+        ("", "plan"),
+        (None, "plan"),
+    ],
+    ids=["respelt", "setting", "seeds", "claim", "emptied", "deleted"],
+)
+@pytest.mark.parametrize("is_promised", [True, False])
+def test_a_spec_that_is_not_the_published_one_is_caught(copy, monkeypatch, capsys, text, stage, is_promised):
+    monkeypatch.setattr("neuro_repro.cli.published.are_bits_promised", lambda: is_promised)
+    spec = copy / "specs/predictive-room.yaml"
+    spec.unlink() if text is None else spec.write_text(text)
+    with pytest.raises(typer.Exit) if stage else nullcontext():
+        verify()
+    assert (f"differs is {stage}@predictive-room" if stage else "Verified") in capsys.readouterr().out
+
+
+def test_a_folder_that_is_removed_with_its_hashes_is_caught(copy, capsys):
+    shutil.rmtree(FOLDER)
+    lines = reference.HASHES.read_text().splitlines(True)
+    reference.HASHES.write_text("".join(line for line in lines if FOLDER not in line))
+    with pytest.raises(typer.Exit):
+        verify()
+    assert f"lists 0 files in {FOLDER}" in capsys.readouterr().out
 
 
 def test_the_first_stage_and_the_environment_are_named(copy, command):

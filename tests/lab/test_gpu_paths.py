@@ -9,6 +9,7 @@ from neuro_repro.agents.dqn.dense_stack import adam_on_device
 from neuro_repro.errors import InputError
 from neuro_repro.kernels.adam import adam_steps
 from neuro_repro.training.gpus import claimed_gpus
+from neuro_repro.training.trainer import make_trainer
 
 
 def both_forms(settings, seeds):
@@ -59,6 +60,7 @@ def test_the_devices_adam_is_the_kernels():
 
 def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
     with claimed_gpus(tmp_path, 2) as first:
         with claimed_gpus(tmp_path, 2) as second, claimed_gpus(tmp_path, 2) as third:
             assert (first, second, third) == ([0, 1], [2, 3], [0, 1])
@@ -66,3 +68,21 @@ def test_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
             assert next_one == [2, 3]
     with pytest.raises(InputError, match="needs 5 GPU"), claimed_gpus(tmp_path, 5):
         pass
+
+
+def test_a_gpu_that_this_torch_cannot_use_is_refused(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nand more")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_80"])
+    monkeypatch.setattr(torch, "ones", fail)
+    with pytest.raises(InputError, match=r"sm_75 sm_80, cannot use GPU 0: .* no kernel image"):
+        claimed_gpus(tmp_path, 1).__enter__()
+
+
+def test_tf32_is_off():
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = True
+    make_trainer("cpu", 1)
+    assert not torch.backends.cudnn.allow_tf32
+    assert not torch.backends.cuda.matmul.allow_tf32

@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from neuro_repro.tasks.towers.bullet import BulletCamera
-from neuro_repro.tasks.towers.raycast import RayCaster
+from neuro_repro.tasks.towers.env import _make_renderer
 from neuro_repro.tasks.towers.rules import LEFT, RIGHT, Trials
-from neuro_repro.tasks.towers.task import FORWARD, TURN_LEFT, TURN_RIGHT, Towers
+from neuro_repro.tasks.towers.task import FORWARD, HAS_PYBULLET, TURN_LEFT, TURN_RIGHT, Towers
 
 SHORT = {"length": 30, "max_towers": 3}
 ODD = SHORT | {"gap": 2, "visibility": 9, "camera": {"field_of_view": 70, "height": 4, "stripe_distance": 30}}
+
+needs_pybullet = pytest.mark.skipif(not HAS_PYBULLET, reason="PyBullet has no wheel here")
+RENDERERS = ["raycast", pytest.param("pybullet", marks=needs_pybullet)]
 
 
 def make(renderer, **task):
@@ -36,12 +38,13 @@ def wander(renderer, seed, **task):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("renderer", ["raycast", "pybullet"])
+@pytest.mark.parametrize("renderer", RENDERERS)
 def test_gymnasium_accepts_the_environment(renderer):
     with make(renderer, **SHORT) as env:
         check_env(env.unwrapped)
 
 
+@needs_pybullet
 @pytest.mark.parametrize(("seed", "task"), [(0, {}), (1, SHORT), (2, ODD)])
 def test_the_renderers_agree_over_whole_trials(seed, task):
     difference = np.abs(wander("raycast", seed, **task).astype(int) - wander("pybullet", seed, **task))
@@ -55,10 +58,10 @@ def test_ray_cast_frames_keep_their_bits():
     assert digest[:16] == "a86732ff1b847b94"
 
 
-@pytest.mark.parametrize(("renderer", "trials"), [("raycast", 100), ("pybullet", 2)])
-def test_counting_white_flashes_wins_every_trial(renderer, trials):
+@pytest.mark.parametrize("renderer", RENDERERS)
+def test_counting_white_flashes_wins_every_trial(renderer):
     with make(renderer) as env:
-        for seed in range(trials):
+        for seed in range(100 if renderer == "raycast" else 2):
             frames = [env.reset(seed=seed)[0]] + [env.step(FORWARD)[0] for _ in range(201)]
             white = (np.array(frames) == 255).reshape(-1, 60, 2, 30).any(axis=(1, 3))
             left, right = (white[1:] & ~white[:-1]).sum(axis=0)
@@ -67,12 +70,12 @@ def test_counting_white_flashes_wins_every_trial(renderer, trials):
             assert (reward, info["left_towers"], info["right_towers"]) == (10, left, right)
 
 
-@pytest.mark.parametrize("renderer", [RayCaster, BulletCamera])
+@pytest.mark.parametrize("renderer", RENDERERS)
 @pytest.mark.parametrize("side", [LEFT, RIGHT])
 def test_a_tower_appears_five_centimetres_ahead_on_its_own_side_at_every_heading(renderer, side):
     trials = Trials(Towers(**SHORT), 1)
     trials.towers[0, side, 15] = True
-    camera = renderer(trials)
+    camera = _make_renderer(renderer, trials, 0)
     for heading in range(-2, 3):
         seen = []
         for y in range(8, 19):
@@ -93,6 +96,7 @@ def test_the_stem_shows_optic_flow_that_repeats_exactly():
     assert len(np.unique(frames, axis=0)) == 4
 
 
+@needs_pybullet
 def test_closing_one_pybullet_environment_leaves_another_alone():
     first, second = make("pybullet", **SHORT), make("pybullet", **SHORT)
     expected = second.reset(seed=0)[0]
@@ -105,6 +109,7 @@ def test_closing_one_pybullet_environment_leaves_another_alone():
         first.reset()
 
 
+@needs_pybullet
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_pybullet_memory_stays_flat_over_2000_resets():
     def resident_pages_after(resets):
@@ -128,6 +133,7 @@ def test_the_ray_caster_loads_neither_pybullet_nor_torch():
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
+@needs_pybullet
 def test_remembered_frames_are_the_frames_drawn():
     envs = [
         gymnasium.make("neuro_repro/Towers-v0", length=20, max_towers=2, frames_remembered=n)

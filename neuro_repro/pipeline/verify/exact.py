@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from neuro_repro.pipeline.publish import PUBLISHED
@@ -32,16 +33,14 @@ def wrong_figures(pool: Workers) -> Iterator[Problem]:
             yield Problem.of_file(figure, "differs when redrawn from its table")
 
 
-def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Problem]:
+def wrong_runs(reference: Reference, pool: Workers, every_spec: bool) -> Iterator[Problem]:
     """Retrains some published runs and the start of a towers agent, drawn anew each time."""
     draw, expected = random.SystemRandom(), {}
-    published = [
-        (path.parent.name, row) for path in sorted(PUBLISHED.glob("*/runs.csv")) for row in read_rows(path)
-    ]
+    by_spec = [[(path.parent.name, row) for row in read_rows(path)] for path in PUBLISHED.glob("*/runs.csv")]
+    published = [draw.choice(runs) for runs in by_spec] if every_spec else list(chain(*by_spec))
+    drawn = published if every_spec else draw.sample(published, min(RUNS_RETRAINED, len(published)))
     # The longest first, so that no core is left with it at the end.
-    drawn = sorted(
-        draw.sample(published, min(RUNS_RETRAINED, len(published))), key=lambda run: -int(run[1]["updates"])
-    )
+    drawn.sort(key=lambda run: -int(run[1]["updates"]))
     for name, row in drawn:
         if run := _run_of(name, row):
             expected[run] = row["weights_sha256"]
@@ -54,7 +53,7 @@ def wrong_runs(reference: Reference, device: str, pool: Workers) -> Iterator[Pro
         run: reference.starts[run.label]["weights_sha256"] for run in draw.sample(agents, min(1, len(agents)))
     }
     print(*(f"Training {run.label}" for run in expected), sep="\n", flush=True)
-    for (run, weights), result in zip(expected.items(), retrained(list(expected), device, pool), strict=True):
+    for (run, weights), result in zip(expected.items(), retrained(list(expected), "cpu", pool), strict=True):
         if result.weights_sha256 != weights:
             yield Problem(run.stage, f"{run.label} trains to other weights")
         elif run.shipped and not _begins_with(read_rows(run.shipped.with_suffix(".csv")), result.log):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from neuro_repro.pipeline.publish import AGENTS, PUBLISHED, RECORDINGS
 
-STAGES = ("train", "train-towers", "record", "analyse", "plot", "claims")
+STAGES = ("plan", "train", "train-towers", "record", "analyse", "plot", "claims", "verify")
 
 
 class Problem(NamedTuple):

@@ -6,22 +6,25 @@ No stage writes it: a stage that reran to other bytes would still count as a suc
 import json
 import platform
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, fields
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from neuro_repro.errors import InputError
 from neuro_repro.files import file_digest, write_text
+from neuro_repro.fingerprint import digest
 from neuro_repro.pipeline.publish import AGENTS, PUBLISHED, keyed
-from neuro_repro.pipeline.verify.retrain import retrained, starts
+from neuro_repro.pipeline.verify.retrain import retrained, spec_path, starts
+from neuro_repro.spec.load import load_experiment
 from neuro_repro.tables import read_rows
 from neuro_repro.workers import Workers
 
 HASHES, NUMBERS = PUBLISHED / "SHA256SUMS", PUBLISHED / "reference.json"
-REFERENCE_FORMAT = 1
+REFERENCE_FORMAT = 2
 LIBRARIES = ["torch", "pytorch-lightning", "numpy", "numba", "llvmlite", "scipy", "scikit-learn", "pandas"]
 LIBRARIES += ["pybullet", "gymnasium", "pydantic", "safetensors"]
 LIBRARIES += ["matplotlib", "pillow", "fonttools", "kiwisolver"]
@@ -33,6 +36,8 @@ class Reference:
     environment: dict[str, str]
     claims: dict[str, list[str]]
     starts: dict[str, dict[str, Any]]
+    file_counts: dict[str, int]
+    specs: dict[str, dict[str, str]]
 
 
 def hashes_now() -> dict[Path, str]:
@@ -49,6 +54,17 @@ def claims_now() -> dict[str, list[str]]:
     }
 
 
+def file_counts(paths: Iterable[Path]) -> dict[str, int]:
+    """In each spec's folder, and in the two that are published."""
+    return Counter(Path(*path.parent.parts[:2]).as_posix() for path in paths)
+
+
+def spec_digests(name: str) -> dict[str, str]:
+    """Of what training and analysis take from a spec. Comments and spelling do not count."""
+    experiment = load_experiment(spec_path(name))
+    return {"train": digest(experiment.settings), "analyse": digest(experiment.questions)}
+
+
 def environment_now() -> dict[str, str]:
     found = {
         "Python": platform.python_version(),
@@ -60,7 +76,8 @@ def environment_now() -> dict[str, str]:
             r"^(?:model name|cpu family|model)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M
         )
         found["CPU family, model and name"] = ", ".join(about[:3])
-    return found | {name: version(name) for name in LIBRARIES}
+    installed = {package.name.lower(): package.version for package in distributions()}
+    return found | {name: installed.get(name, "missing") for name in LIBRARIES}
 
 
 def environment_changes(reference: Reference) -> Iterator[str]:
@@ -73,24 +90,27 @@ def environment_changes(reference: Reference) -> Iterator[str]:
 
 
 def write_reference(pool: Workers) -> None:
-    runs = list(starts())
+    runs, hashes = list(starts()), hashes_now()
+    names = sorted(path.parent.name for path in PUBLISHED.glob("*/claims.csv"))
     numbers = {
         "format": REFERENCE_FORMAT,
         "environment": environment_now(),
         "claims": claims_now(),
+        "file_counts": file_counts(hashes),
+        "specs": {name: spec_digests(name) for name in names if spec_path(name).exists()},
         "starts": {
             run.label: asdict(result) for run, result in zip(runs, retrained(runs, "cpu", pool), strict=True)
         },
     }
     write_text(NUMBERS, json.dumps(numbers, indent=1) + "\n")
-    write_text(HASHES, "".join(f"{digest}  {path.as_posix()}\n" for path, digest in hashes_now().items()))
+    write_text(HASHES, "".join(f"{sha256}  {path.as_posix()}\n" for path, sha256 in hashes.items()))
 
 
 def read_reference() -> Reference:
     try:
         lines, numbers = HASHES.read_text(encoding="utf-8").splitlines(), json.loads(NUMBERS.read_bytes())
         hashes = {Path(line[66:]): line[:64] for line in lines}
-        return Reference(hashes, numbers["environment"], numbers["claims"], numbers["starts"])
+        return Reference(hashes, *(numbers[field.name] for field in fields(Reference)[1:]))
     except FileNotFoundError as error:
         raise InputError(
             f"{error.filename}: not found. Run verify in the root of a neuro-repro checkout."

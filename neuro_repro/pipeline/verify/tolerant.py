@@ -12,7 +12,7 @@ from neuro_repro.workers import Workers
 
 CLAIM_MARGIN, PIXEL_SHARE, LOSS_SHARE = 0.02, 0.0001, 0.1
 NOTICE = f"""\
-Bits are promised only on the CPU of x86-64 Linux, so for work done elsewhere numbers are compared:
+Bits are promised only on a CPU with AVX2, under x86-64 Linux. For other work, numbers are compared:
   each claim's 95% interval must come within {CLAIM_MARGIN} of the published one;
   a redrawn PNG may differ visibly in {PIXEL_SHARE:.2%} of its pixels;
   early in training, value losses and the weights' change must be within {LOSS_SHARE:.0%} of the record."""

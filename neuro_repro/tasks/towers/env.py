@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neuro_repro.tasks.towers.raycast import RayCaster
 from neuro_repro.tasks.towers.rules import ACTIONS, HEADINGS, Trials
 from neuro_repro.tasks.towers.scene import FRAME_SIZE
-from neuro_repro.tasks.towers.task import Towers
+from neuro_repro.tasks.towers.task import HAS_PYBULLET, Towers
 
 if TYPE_CHECKING:
     from neuro_repro.tasks.towers.bullet import BulletCamera
@@ -33,7 +33,7 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
 
     def __init__(
         self,
-        renderer: str = "pybullet",
+        renderer: str | None = None,
         render_mode: str | None = None,
         frames_remembered: int = 0,
         **settings: Any,
@@ -94,10 +94,15 @@ class TowersEnv(gymnasium.Env[Frame, Any]):
         }
 
 
-def _make_renderer(name: str, trials: Trials, frames_remembered: int) -> "RayCaster | BulletCamera":
+def _make_renderer(name: str | None, trials: Trials, frames_remembered: int) -> "RayCaster | BulletCamera":
+    if name == "pybullet" and not HAS_PYBULLET:
+        raise ValueError("PyBullet is not installed; use renderer='raycast', or pip install pybullet")
+    if name is None and not HAS_PYBULLET:
+        gymnasium.logger.warn("PyBullet is not installed, so the ray caster draws the towers task.")
+        name = "raycast"
     if name == "raycast":
         return RayCaster(trials)
-    if name == "pybullet":
+    if name in ("pybullet", None):
         # Imported only when asked for, because PyBullet prints a banner as it loads.
         from neuro_repro.tasks.towers.bullet import BulletCamera
 

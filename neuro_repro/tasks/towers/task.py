@@ -3,8 +3,9 @@
 Its other modules load numba, so they are imported where they are used.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from importlib.util import find_spec
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,10 +14,15 @@ from neuro_repro.files import Array, Arrays
 from neuro_repro.spec.base import Count, Index, Mistake, Reward, Settings
 from neuro_repro.spec.task import Env, Moment, Task, TimeLimit
 from neuro_repro.streams import stream
+from neuro_repro.workers import report
 
 FORWARD, TURN_LEFT, TURN_RIGHT = range(3)
 WALL_GREY = 80
 FRAMES_REMEMBERED = 70_000
+HAS_PYBULLET = bool(find_spec("pybullet"))
+WITHOUT_PYBULLET = (
+    "PyBullet is not installed, so the ray caster draws tests and recordings. Published results use PyBullet."
+)
 FIRST_TOWER = 6
 """No tower stands nearer the start, so that at the paper's visibility a trial opens with none shown."""
 
@@ -75,6 +81,7 @@ class Towers(Task):
     turns = (TURN_LEFT, TURN_RIGHT)
     pixel_statistics = (WALL_GREY / 255, 0.25)
     needs_every_pixel = False
+    test_renderer = "PyBullet" if HAS_PYBULLET else "the ray caster"
 
     rule: Literal["more", "fewer"] = "more"
     """The correct side is that with more towers, or with fewer."""
@@ -173,11 +180,18 @@ class Towers(Task):
 
     def test_env(self, seed: int) -> AbstractContextManager[Env]:
         """In PyBullet. It stays open, since drawing is slow and the next agent meets the same scenes."""
+        if not HAS_PYBULLET:
+            report(WITHOUT_PYBULLET)
+            return super().test_env(seed)
         if self not in _open:
             if _open:
                 _open.popitem()[1].close()
             _open[self] = self.make(seed, "pybullet", FRAMES_REMEMBERED)
         return nullcontext(_open[self])
+
+    def warnings(self, rivals: Sequence[Task], seeds: range) -> Iterator[str]:
+        if not HAS_PYBULLET:
+            yield WITHOUT_PYBULLET
 
     def variables_at(self, moment: Moment) -> dict[str, Any]:
         known = moment.info | {"luminance": moment.frame.mean(), "action": moment.action}
