@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import Progress, TextColumn, TimeElapsedColumn
+from rich.progress import Progress, TextColumn
 
 from neuro_repro.bits import UNPROMISED, are_bits_promised
 from neuro_repro.errors import InputError
@@ -39,8 +39,7 @@ def train(
     changes = [*changed_settings, *(change for history in histories for change in store.open(history))]
     if named := ", ".join(dict.fromkeys(changes)):
         console.print(f"Training again, since these have changed: {named}.", soft_wrap=True)
-    columns = *Progress.get_default_columns(), TextColumn("left,"), TimeElapsedColumn()
-    columns += (TextColumn("so far{task.fields[score]}", markup=False),)
+    columns = *Progress.get_default_columns(), TextColumn("left{task.fields[score]}", markup=False)
     with Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=120) as progress:
         bar = progress.add_task("Training", total=sum(batch.seconds for batch in batches), score="")
 
