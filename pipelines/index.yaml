@@ -2,7 +2,9 @@
 papers: &papers
   predictive-2b:
   predictive-2c:
+  predictive-2ef:
   predictive-2g:
+  predictive-3be:
   predictive-3d:
   predictive-3g:
   predictive-4efg:
@@ -13,8 +15,6 @@ papers: &papers
   towers-quick:
 # Published as version 0.2.0 made them; see docs/reproducibility.md.
 kept: &kept
-  predictive-2ef:
-  predictive-3be:
   predictive-3c:
   predictive-3h:
   predictive-a2b:

@@ -4,6 +4,9 @@ import time
 from types import SimpleNamespace
 
 import numpy as np
+import torch
+from pytorch_lightning import Trainer
+from pytorch_lightning.strategies import SingleDeviceStrategy
 
 from neuro_repro.spec.phase import Phase
 from neuro_repro.training.store import Entry
@@ -99,3 +102,25 @@ def wait_until(condition):
 def is_midway(out):
     """Whether a run in this output folder has saved some of a phase."""
     return any(entry.about() and not entry.is_finished() for entry in map(Entry, out.glob(".store/*/[0-9]*")))
+
+
+def train_on_the_device(settings, seeds):
+    """It stops after one of Lightning's steps, and goes on from the state that it saves."""
+    import pretend_gpu
+
+    pretend_gpu.operations.clear()
+    module, outcomes = begin((settings,), seeds), {}
+    for steps in (1, None):
+        strategy = SingleDeviceStrategy(pretend_gpu.DEVICE, pretend_gpu.PretendAccelerator())
+        Trainer(strategy=strategy, barebones=True, max_epochs=1, limit_train_batches=steps).fit(module)
+        outcomes |= module.outcomes
+        if not module.remaining():
+            break
+        module = type(module)((settings,), module.states())
+    return outcomes, set(pretend_gpu.operations)
+
+
+def mix_devices():
+    import pretend_gpu
+
+    return torch.ones(2, device=pretend_gpu.DEVICE) + torch.ones(2)

@@ -16,7 +16,10 @@ from neuro_repro.tasks.grid.task import OPEN_ARENA, Grid
 
 @pytest.mark.parametrize("name", [name for name in gymnasium.registry if name.startswith("neuro_repro/")])
 def test_gymnasiums_checker(name):
-    with warnings.catch_warnings(action="error"), gymnasium.make(name) as env:
+    with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", ".*PyBullet is not installed")
+        env = gymnasium.make(name)
+    with warnings.catch_warnings(action="error"), env:
         check_env(env.unwrapped)
 
 

@@ -12,6 +12,7 @@ from matplotlib.transforms import offset_copy
 from neuro_repro.figures.chart import MARKED_POINTS, SEED_COLUMN, Chart
 from neuro_repro.figures.style import DASHES, GREY, MARKERS, colours
 
+UPRIGHT_LABELS = 3  # More are slanted.
 SEED_POINT = {
     "linestyle": "",
     "marker": "o",
@@ -90,7 +91,7 @@ def draw_dots(axes: Any, chart: Chart, panel: pd.DataFrame) -> dict[str, Any]:
         if seeds.size:  # Beside the interval, so that neither hides the other.
             beside = x + np.linspace(0.12, 0.36, len(seeds))
             axes.plot(beside, seeds, color=colour, **SEED_POINT | {"markersize": 3.5})
-    slant = {"rotation": 40, "ha": "right"} if len(panel) > 3 else {}
+    slant = {"rotation": 40, "ha": "right"} if len(panel) > UPRIGHT_LABELS else {}
     axes.set_xticks(range(len(panel)), [fill(name, 30 if slant else 14) for name in panel["series"]], **slant)
     axes.set_xlim(-0.6, len(panel) - 0.4)
     _label(axes, chart)

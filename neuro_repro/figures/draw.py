@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from neuro_repro.figures.chart import Chart, read_chart
 from neuro_repro.figures.clouds import draw_cloud, draw_paths
-from neuro_repro.figures.curves import draw_dots, draw_lines
+from neuro_repro.figures.curves import UPRIGHT_LABELS, draw_dots, draw_lines
 from neuro_repro.figures.heatmaps import draw_heatmap
 from neuro_repro.figures.mazes import draw_field, draw_map, draw_maze, draw_view
 from neuro_repro.figures.network import draw_network
@@ -65,6 +65,10 @@ def _figure(chart: Chart, table: pd.DataFrame, page_width: float | None) -> Figu
         aspect = (table["row"].max() + 1) / (table["column"].max() + 1)
         width = 7 if chart.columns == 1 and aspect < 0.5 else width
         height = 0.2 + 0.9 * width * min(aspect, 2)
+    if (
+        chart.kind == "dots" and len(panels[0][1]) > UPRIGHT_LABELS
+    ):  # Long slanted ones would flatten the axes.
+        height += 0.04 * max(0, min(30, table["series"].str.len().max()) - 16)
     columns = min(chart.columns, len(panels))
     if page_width:  # The text keeps its size, so a narrow page gets fewer columns.
         columns = max(1, min(columns, int(page_width / (LEAST_SHRINK * width))))

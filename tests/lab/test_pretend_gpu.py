@@ -2,7 +2,17 @@
 
 import numpy as np
 import pytest
-from support import AIDS, PREDICTIVE, SMALL_A2C, begin, finish, phase, towers_phase
+from support import (
+    AIDS,
+    PREDICTIVE,
+    SMALL_A2C,
+    begin,
+    finish,
+    mix_devices,
+    phase,
+    towers_phase,
+    train_on_the_device,
+)
 
 from neuro_repro.spec.phase import Phase
 from neuro_repro.workers import workers
@@ -24,31 +34,6 @@ CASES = {
         (0,),
     ),
 }
-
-
-def train_on_the_device(settings, seeds):
-    """It stops after one of Lightning's steps, and goes on from the state that it saves."""
-    import pretend_gpu
-    from pytorch_lightning import Trainer
-    from pytorch_lightning.strategies import SingleDeviceStrategy
-
-    pretend_gpu.operations.clear()
-    module, outcomes = begin((settings,), seeds), {}
-    for steps in (1, None):
-        strategy = SingleDeviceStrategy(pretend_gpu.DEVICE, pretend_gpu.PretendAccelerator())
-        Trainer(strategy=strategy, barebones=True, max_epochs=1, limit_train_batches=steps).fit(module)
-        outcomes |= module.outcomes
-        if not module.remaining():
-            break
-        module = type(module)((settings,), module.states())
-    return outcomes, set(pretend_gpu.operations)
-
-
-def mix_devices():
-    import pretend_gpu
-    import torch
-
-    return torch.ones(2, device=pretend_gpu.DEVICE) + torch.ones(2)
 
 
 @pytest.fixture(scope="module")
