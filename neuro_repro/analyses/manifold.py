@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +18,7 @@ from neuro_repro.recording.format import Recording
 from neuro_repro.spec.base import Count, Mistake
 from neuro_repro.spec.phase import Phase
 from neuro_repro.streams import stream
-from neuro_repro.workers import workers
+from neuro_repro.workers import report, workers
 
 SERIES = METHOD_NAMES | {"untrained": "MIND, untrained twin"}
 SCORES = {
@@ -130,6 +131,7 @@ class Manifold(PlayAnalysis):
             decoding.append(control.decoding.assign(method="untrained"))
         measures = {name: measures[name] for name in names}
         measures["intrinsic_dimension"] = found.models["mind", 3].intrinsic_dimension_
+        report("fitted")
         return Fitted(pd.concat(reconstruction), pd.concat(decoding), measures, points)
 
     def findings(self, study: Study) -> Findings:
@@ -139,8 +141,14 @@ class Manifold(PlayAnalysis):
             (run, (shared, phase, run["seed"], tuple(paths))) for run, phase, _, paths in self.sources(study)
         ]
         if missing := [job for _, job in jobs if job not in study.computed]:
+            done = count(1)
             with workers() as pool:
-                study.computed.update(zip(missing, pool.map(Manifold.fit, missing), strict=True))
+                fits = pool.map(
+                    Manifold.fit,
+                    missing,
+                    lambda _: report(f"Fitted manifold {next(done)} of {len(missing)}."),
+                )
+            study.computed.update(zip(missing, fits, strict=True))
         runs = [(run, study.computed[job]) for run, job in jobs]
         by_dimensions = {"reconstruction": self._reconstruction, "decoding": self._decoding}
         draw = by_dimensions.get(self.show, self._points)
