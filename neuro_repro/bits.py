@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neuro_repro.machine import cache_home
+from neuro_repro.machine import cache_folder, cache_variables
 
 PACKAGE = Path(__file__).parent
 UNPROMISED = "Bits are promised only on a CPU with AVX2, under x86-64 Linux. These results may differ."
@@ -47,8 +47,7 @@ def are_bits_promised() -> bool:
 def worker_environment() -> dict[str, str]:
     """These take effect only if they are set before numpy, numba and torch load."""
     # numba's cache overlooks a change to a function in another file, so it gets a folder for each version.
-    caches = cache_home()
-    caches["NUMBA_CACHE_DIR"] += f"/{_compiled_code()[:16]}"
+    caches = cache_variables() | {"NUMBA_CACHE_DIR": str(cache_folder() / _compiled_code()[:16])}
     return _EVERYWHERE | (_WITH_AVX2 if has_avx2() else {}) | caches
 
 

@@ -4,11 +4,14 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from neuro_repro.bits import PACKAGE
+from neuro_repro.files import write_text
+from neuro_repro.machine import cache_folder
 
 
 def fingerprint(modules: Iterable[str]) -> dict[str, str]:
@@ -19,12 +22,24 @@ def fingerprint(modules: Iterable[str]) -> dict[str, str]:
         file = "/".join(unread.pop().split(".")[1:]) + ".py"
         if file not in digests and (PACKAGE / file).is_file():
             digests[file], imported = _read(PACKAGE / file)
-            unread |= imported
+            unread.update(imported)
     return dict(sorted(digests.items()))
 
 
 @cache
-def _read(path: Path) -> tuple[str, set[str]]:
+def _read(path: Path) -> tuple[str, list[str]]:
+    """`_parsed`, kept on disk, since it would take a twentieth of a short command."""
+    source = path.read_bytes()
+    key = hashlib.sha256(Path(__file__).read_bytes() + source).hexdigest()
+    with suppress(OSError, ValueError):
+        return tuple(json.loads((cache_folder() / "fingerprints" / key).read_bytes()))
+    found = _parsed(source)
+    with suppress(OSError):
+        write_text(cache_folder() / "fingerprints" / key, json.dumps(found))
+    return found
+
+
+def _parsed(source: bytes) -> tuple[str, list[str]]:
     """The digest of the code without comments, docstrings and layout, and the names that it imports."""
     imported = set[str]()
 
@@ -40,7 +55,7 @@ def _read(path: Path) -> tuple[str, set[str]]:
             }
         return repr(node)
 
-    return digest(plain(ast.parse(path.read_bytes()))), imported
+    return digest(plain(ast.parse(source))), sorted(imported)
 
 
 def _is_docstring(line: Any) -> bool:

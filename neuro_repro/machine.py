@@ -1,11 +1,13 @@
 """What this machine, container or cluster job allows: how many workers, and where they keep their caches."""
 
+import atexit
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 import loky
 from platformdirs import user_cache_path
@@ -30,16 +32,19 @@ def _memory_limits() -> Iterator[int]:
                 yield int((GROUPS / controller / level / file).read_text())
 
 
-def cache_home() -> dict[str, str]:
-    """The workers' variables. If the user's cache cannot be written, they get one until we exit."""
+@cache
+def cache_folder() -> Path:
+    """The user's; or if that cannot be written, one that lasts until we exit."""
     folder = user_cache_path("neuro-repro")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    if os.access(folder, os.W_OK):
-        return {"NUMBA_CACHE_DIR": str(folder)}
-    return dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR"), _scratch().name)
+    if not os.access(folder, os.W_OK):
+        folder = Path(mkdtemp(prefix="neuro-repro-"), "neuro-repro")
+        atexit.register(shutil.rmtree, folder.parent, ignore_errors=True)
+    return folder
 
 
-@cache
-def _scratch() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix="neuro-repro-", ignore_cleanup_errors=True)
+def cache_variables() -> dict[str, str]:
+    """Lead workers and their libraries to a temporary `cache_folder`."""
+    is_usual = cache_folder() == user_cache_path("neuro-repro")
+    return {} if is_usual else dict.fromkeys(("XDG_CACHE_HOME", "MPLCONFIGDIR"), str(cache_folder().parent))
