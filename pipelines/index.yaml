@@ -7,6 +7,7 @@ papers: &papers
   predictive-3be:
   predictive-3d:
   predictive-3g:
+  predictive-3h:
   predictive-4efg:
   predictive-4i:
   predictive-5cd:
@@ -16,7 +17,6 @@ papers: &papers
 # Published as version 0.2.0 made them; see docs/reproducibility.md.
 kept: &kept
   predictive-3c:
-  predictive-3h:
   predictive-a2b:
   predictive-a2c:
 # Its agents are in git, so it has a stage for each seed.
