@@ -18,9 +18,8 @@ from neuro_repro.tasks.grid.task import OPEN_ARENA, Grid
 def test_gymnasiums_checker(name):
     with warnings.catch_warnings(action="error"):
         warnings.filterwarnings("ignore", ".*PyBullet is not installed")
-        env = gymnasium.make(name)
-    with warnings.catch_warnings(action="error"), env:
-        check_env(env.unwrapped)
+        with gymnasium.make(name) as env:
+            check_env(env.unwrapped)
 
 
 def test_moves_walls_edges_and_the_goal():

@@ -26,11 +26,12 @@ def verify(
     ] = Depth.hashes,
     device: Annotated[Device, typer.Option(help="Where --depth runs trains.")] = Device.cpu,
     every_spec: Annotated[
-        bool, typer.Option("--every-spec", help="--depth runs retrains a run of each spec, not three in all.")
+        bool, typer.Option("--every-spec", help="As --depth runs, with a run from each spec.")
     ] = False,
     jobs: Jobs = None,
 ) -> None:
     """Check that what is published in this folder matches its hashes and its specs."""
+    depth = Depth.runs if every_spec else depth
     recorded, checks = reference.read_reference(), exact if are_bits_promised() else tolerant
     is_exact = checks is exact and (device == Device.cpu or depth != Depth.runs)
     if not is_exact:

@@ -65,7 +65,7 @@ def test_other_weights_are_caught(copy, command):
     command("verify", "--depth", "runs", "--jobs", 1)
     (copy / "specs/predictive-room.yaml").write_text(SPEC.replace("3e-3", "4e-3"))
     command("accept-hashes")
-    output = command("verify", "--depth", "runs", "--every-spec", "--jobs", 1, code=1).stdout
+    output = command("verify", "--every-spec", "--jobs", 1, code=1).stdout
     assert all(words in output for words in ("trains to other weights", "look at the code and the specs"))
     assert output.count("Training predictive-room") == 1
 
