@@ -12,12 +12,12 @@ papers: &papers
   predictive-4i:
   predictive-5cd:
   predictive-5fg:
+  predictive-a2b:
   towers-predictive:
   towers-quick:
 # Published as version 0.2.0 made them; see docs/reproducibility.md.
 kept: &kept
   predictive-3c:
-  predictive-a2b:
   predictive-a2c:
 # Its agents are in git, so it has a stage for each seed.
 shipped: &shipped
