@@ -34,9 +34,10 @@ class Results:
         if self.spec:  # Another run may have taken the folder since.
             check_trained(self.spec, self.folder)
             contents = self.folder / CONTENTS
-            questions = contents.exists() and json.loads(contents.read_bytes()).get("questions")
-            if name.startswith("tables/") and questions != self.spec.questions:
-                raise InputError(f"{self.folder}: holds no tables of this spec's analyses. Run it again.")
+            if name.startswith("tables/"):
+                questions = contents.exists() and json.loads(contents.read_bytes()).get("questions")
+                if questions != self.spec.questions:
+                    raise InputError(f"{self.folder}: holds no tables of this spec's analyses. Run it again.")
         if not (self.folder / name).exists():
             raise InputError(
                 f"{self.folder}: holds no {name}. Give the --out of a command that has finished."

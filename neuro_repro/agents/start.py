@@ -41,11 +41,14 @@ class PlayModule(OneSeedModule):
     def training_step(self, *_: object) -> None:
         log, agent = self.state["log"], Checkpoint(self.plain_weights(self.seed), self.phase, self.seed)
         episodes = range(len(log), self.phase.length)[:EPISODES_PER_STEP]
-        rows, step = list[tuple[float, ...]](), int(log[-1, 1]) if len(log) else 0
-        for reward, info, length in endings(agent, episodes, self.seed, as_trained=True):
-            rows.append((episodes[len(rows)], step := step + length, info["score"], reward, length))
+        played = endings(agent, episodes, self.seed, as_trained=True)
+        rows, step = [], int(log[-1, LOG.index("step")]) if len(log) else 0
+        for episode, (reward, info, length) in zip(episodes, played, strict=True):
+            step += length
+            rows.append((episode, step, info["score"], reward, length))
         self.state["log"] = log = np.vstack([log, rows])
-        self.log_rows({self.seed: dict(zip(LOG, rows[-1], strict=True)) | {"score": log[:, 2].mean()}})
+        mean_score = log[:, LOG.index("score")].mean()
+        self.log_rows({self.seed: dict(zip(LOG, rows[-1], strict=True)) | {"score": mean_score}})
         if not self.remaining():
             self.checkpoints[self.seed, self.phase.length - 1] = agent.weights
             self.outcomes[self.seed] = Outcome({}, log_columns(LOG, log), 0, step)

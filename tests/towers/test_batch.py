@@ -22,7 +22,7 @@ def clumsy_actions(steps, envs):
 
 
 def history(batch, actions):
-    return [(*batch.step(row), batch.frames(), batch.state()) for row in actions]
+    return [(*batch.step(row), batch.frames(), batch.position, batch.evidence) for row in actions]
 
 
 def test_each_environment_of_a_batch_equals_one_alone():
@@ -43,7 +43,8 @@ def test_each_environment_of_a_batch_equals_one_alone():
                 endings.add((truncated, info["success"]))
                 frame, info = env.reset()
             np.testing.assert_array_equal(batch.frames()[i], frame[..., 0])
-            assert (batch.state()["y"][i], batch.in_arms[i]) == (info["position"], info["in_arms"])
+            for name in ("position", "evidence", "in_arms"):
+                assert getattr(batch, name)[i] == info[name]
         assert not last_frames
     assert endings == {(True, False), (False, False), (False, True)}
 
@@ -75,3 +76,7 @@ def test_mistakes_are_refused():
     batch = batch_of(range(3))
     with pytest.raises(ValueError, match="one for each environment"):
         batch.step(np.zeros(2, np.int64))
+    with pytest.raises(ValueError, match="another batch size or maze"):
+        batch.restore(batch_of(range(3), Towers()).state())
+    with pytest.raises(ValueError, match="one generator"):
+        batch_of([])

@@ -68,9 +68,8 @@ class CurveAnalysis(Analysis):
                 values = log.pivot(index="seed", columns=phase.unit.removesuffix("s"), values=self.of)
                 seeds = pd.DataFrame({**labels, "seed": values.index, "checkpoint": phase.checkpoints[-1]})
                 task, times = phase.env, values.columns.to_numpy()
-                within = {"score": SHARE, "reward": task.return_range, "length": (1, task.time_limit)}[
-                    self.of
-                ]
+                ranges = {"score": SHARE, "reward": task.return_range, "length": (1, task.time_limit)}
+                within = ranges[self.of]
                 curves.append(Curves(labels, seeds, times, values.to_numpy(float), within, phase.learn))
         return curves
 

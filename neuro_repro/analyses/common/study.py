@@ -65,8 +65,9 @@ def labels(table: pd.DataFrame, keys: list[str]) -> Any:
 
 
 def words(key: str) -> str:
-    key = re.sub(r"^(phases\.[^.]+\.(?=agent|env))?(agent\.)?(losses\.)?(env\.)?", "", key)
-    return re.sub("[_.]", " ", key)
+    key = re.sub(r"^phases\.[^.]+\.(?=agent|env)", "", key)
+    key = key.removeprefix("agent.").removeprefix("losses.").removeprefix("env.")
+    return key.replace("_", " ").replace(".", " ")
 
 
 def seed_columns(seeds: Collection[Any], values: Iterable[Any]) -> dict[str, Any]:

@@ -37,8 +37,11 @@ def wrong_runs(reference: Reference, pool: Workers, every_spec: bool) -> Iterato
     """Retrains some published runs and the start of a towers agent, drawn anew each time."""
     draw, expected = random.SystemRandom(), {}
     by_spec = [[(path.parent.name, row) for row in read_rows(path)] for path in PUBLISHED.glob("*/runs.csv")]
-    published = [draw.choice(runs) for runs in by_spec] if every_spec else list(chain(*by_spec))
-    drawn = published if every_spec else draw.sample(published, min(RUNS_RETRAINED, len(published)))
+    if every_spec:
+        drawn = [draw.choice(runs) for runs in by_spec]
+    else:
+        published = list(chain(*by_spec))
+        drawn = draw.sample(published, min(RUNS_RETRAINED, len(published)))
     # The longest first, so that no core is left with it at the end.
     drawn.sort(key=lambda run: -int(run[1]["updates"]))
     for name, row in drawn:

@@ -22,7 +22,7 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         space: Any = self._env.observation_space
         self._prize, self._space = 0.0, space[self._found.key] if self._found.key else space
         self._is_vector = self._found.is_flattened and isinstance(self._space, gymnasium.spaces.Box)
-        self._key, self._shape, self._time_limit = self._found.key, self._found.shape, settings.time_limit
+        self._time_limit = settings.time_limit
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -75,11 +75,11 @@ class ImageEnv(gymnasium.Env[Array, Any]):
         return float(terminated and last > 0)
 
     def _frame(self, observation: Any) -> Array:
-        observation = observation[self._key] if self._key else observation
         found = self._found
+        observation = observation[found.key] if found.key else observation
         if found.is_flattened:
             vector = observation if self._is_vector else gymnasium.spaces.flatten(self._space, observation)
-            return np.array(vector, np.float32).reshape(self._shape)
+            return np.array(vector, np.float32).reshape(found.shape)
         image = np.asarray(observation)
         image = np.moveaxis(image, -1, 0) if found.channels_last else np.array(image, copy=None, ndmin=3)
         if image.shape != found.shape:

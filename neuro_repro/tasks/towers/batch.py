@@ -22,11 +22,16 @@ class TowersBatch:
     """
 
     def __init__(self, settings: Towers, generators: Sequence[np.random.Generator]) -> None:
+        if not generators or not all(isinstance(g.bit_generator, np.random.PCG64) for g in generators):
+            raise ValueError("give one generator from numpy.random.default_rng for each environment")
         self._generators = list(generators)
         self._trials = Trials(settings, len(generators))
         self._renderer = RayCaster(self._trials)
         for env, generator in enumerate(generators):
             self._trials.start(env, generator)
+
+    def __len__(self) -> int:
+        return len(self._generators)
 
     def frames(self) -> NDArray[np.uint8]:
         """[envs, 60, 60]. After a trial ends, this is the first frame of the next."""
@@ -43,6 +48,16 @@ class TowersBatch:
         return Step(*outcome, last_frames)
 
     @property
+    def position(self) -> NDArray[np.float64]:
+        """Centimetres along the maze's axis."""
+        return self._trials.y.copy()
+
+    @property
+    def evidence(self) -> NDArray[np.int64]:
+        """Right minus left, of the towers that have appeared so far."""
+        return self._trials.evidence()
+
+    @property
     def in_arms(self) -> NDArray[np.bool_]:
         return self._trials.in_arms()
 
@@ -52,6 +67,10 @@ class TowersBatch:
         return arrays | {"generators": np.stack([_pack(generator) for generator in self._generators])}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        needed = {name: array.shape for name, array in self.state().items()}
+        given = {name: array.shape for name, array in state.items()}
+        if given != needed:
+            raise ValueError(f"this state is from another batch size or maze: it has {given}, not {needed}")
         for name, array in self._trials.arrays().items():
             array[...] = state[name]
         for generator, packed in zip(self._generators, state["generators"], strict=True):
